@@ -1,0 +1,1 @@
+"""Files and frames in, a checked and frozen Pool out."""

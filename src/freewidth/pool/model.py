@@ -1,0 +1,54 @@
+"""The checked, frozen pool that everything downstream works on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+
+class Ids(Protocol):
+    """Row ids, looked up late so that a million rows need no million strings."""
+
+    def of(self, rows: np.ndarray) -> tuple[str, ...]:
+        """The ids of these pool rows."""
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """One quota column. `labels` stand in tie-break order, and `codes[row]` (int32) indexes them."""
+
+    name: str
+    labels: tuple[str, ...]
+    codes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The rows that can be chosen, numbered 0 to n − 1 after exclusions and drops.
+
+    `features` is C-contiguous and finite, already scaled, and its form depends on `metric`:
+
+    - `jaccard`: bool. `hamming`: bool, or float64 compared for equality.
+    - `gower`: float64, numbers scaled to [0, 1] and categories as whole codes, so that a
+      column contributes min(|a − b|, 1) and the distance is the mean over columns.
+    - `haversine`: float64 latitude and longitude in degrees.
+    - `precomputed`: the float64 matrix, exactly symmetric, with a zero diagonal.
+    - otherwise float64 coordinates (no zero row under `cosine`). A pool that is chosen by
+      score alone may have no columns at all.
+    """
+
+    features: np.ndarray
+    feature_names: tuple[str, ...]
+    metric: str
+    groupings: tuple[Grouping, ...]
+    positions: np.ndarray  # of each row among the data rows as given
+    ids: Ids
+    included: np.ndarray  # int64 rows that every selection must hold
+    scores: np.ndarray | None = None  # float64, as given
+    # JSON-ready facts about how the pool was read; they become the result's `input`.
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        return len(self.features)

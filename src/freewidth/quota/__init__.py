@@ -1,0 +1,1 @@
+"""Quotas as count ranges on sets of rows: making them, and what they allow."""
