@@ -1,0 +1,1 @@
+"""Terminal text, JSON, CSV, figures and HTML, each made from a record alone."""
