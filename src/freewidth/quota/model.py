@@ -1,6 +1,8 @@
 """A quota is a count range on each of several sets of rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,9 +26,28 @@ class Membership:
     def set_count(self) -> int:
         return int(self.column_starts[-1])
 
+    @cached_property
+    def columns(self) -> tuple[slice, ...]:
+        """Each column's run of sets."""
+        return tuple(slice(start, stop) for start, stop in pairwise(self.column_starts.tolist()))
+
+    @cached_property
+    def set_sizes(self) -> np.ndarray:
+        return self.set_totals(self.cell_sizes)
+
+    @cached_property
+    def included_cells(self) -> np.ndarray:
+        """How many included rows lie in each cell."""
+        return np.bincount(self.cell_of[self.included], minlength=len(self.cell_sizes))
+
     def counts(self, rows: np.ndarray) -> np.ndarray:
         """How many of these rows lie in each set."""
         return np.bincount(self.cell_sets[self.cell_of[rows]].ravel(), minlength=self.set_count)
+
+    def set_totals(self, cell_counts: np.ndarray) -> np.ndarray:
+        """Counts per cell, added up into counts per set."""
+        weights = np.repeat(cell_counts, self.cell_sets.shape[1])
+        return np.bincount(self.cell_sets.ravel(), weights, self.set_count).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -35,3 +56,7 @@ class Quota:
 
     floors: np.ndarray
     caps: np.ndarray
+
+    def admits(self, counts: np.ndarray) -> bool:
+        """Whether a selection with these counts per set meets the quota."""
+        return bool(((self.floors <= counts) & (counts <= self.caps)).all())

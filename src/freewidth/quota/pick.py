@@ -1,0 +1,185 @@
+"""What a quota allows: whether it can be met, and the best total gain under it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from freewidth.quota.model import Membership, Quota
+
+# Up to this many rows, one sort of them all beats trimming each cell first.
+SORT_EVERYTHING = 2048
+
+
+def feasible_counts(
+    membership: Membership, quota: Quota, k: int, taken: np.ndarray | None = None
+) -> np.ndarray | None:
+    """How many rows to take from each cell so that k rows meet the quota; None if nothing does.
+
+    `taken` counts, per cell, the rows already chosen, the included ones among them.
+    """
+    lowest = membership.included_cells if taken is None else np.maximum(taken, membership.included_cells)
+    ranges = _count_ranges(membership, quota, k, lowest)
+    if ranges is None:
+        return None
+    if len(membership.columns) == 1:
+        fewest, most = (counts[membership.cell_sets[:, 0]] for counts in ranges)
+        return fewest + hand_out(k - int(fewest.sum()), most - fewest)
+    counts = _fill_neediest_first(membership, quota, k, lowest)
+    if counts is not None:
+        return counts
+    from freewidth.quota.program import any_counts
+
+    return any_counts(membership, quota, k, lowest)
+
+
+def rules_nothing_out(membership: Membership, quota: Quota, k: int) -> bool:
+    """Whether every k rows that hold the included ones meet the quota."""
+    fewest, most = attainable_counts(membership, k)
+    return quota.admits(fewest) and quota.admits(most)
+
+
+def attainable_counts(membership: Membership, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The fewest and the most rows of each set that any selection holds."""
+    included, sizes = membership.counts(membership.included), membership.set_sizes
+    fewest = np.maximum(included, k - (len(membership.cell_of) - sizes))
+    return fewest, np.minimum(sizes, k - (len(membership.included) - included))
+
+
+def hand_out(seats: int, room: np.ndarray) -> np.ndarray:
+    """Fill each place's room in turn until the seats run out."""
+    return np.diff(np.minimum(np.cumsum(room), max(seats, 0)), prepend=0)
+
+
+def best_pick(
+    membership: Membership, quota: Quota, k: int, gains: np.ndarray, lottery: np.ndarray
+) -> np.ndarray | None:
+    """The ascending rows with the best total gain under the quota. For many quotas, keep a `Ranking`."""
+    return Ranking.of(membership, k, gains, lottery).best(quota)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Each cell's k best rows, which are all that any quota can want, in order of merit.
+
+    Included rows come first, then higher gains, then lower lottery ranks.
+    """
+
+    membership: Membership
+    k: int
+    rows: np.ndarray
+    gains: np.ndarray
+    lottery: np.ndarray
+    sets: np.ndarray  # [ranked rows, columns]
+    places: np.ndarray  # [ranked rows, columns]: how many rows of the same set come earlier
+
+    @classmethod
+    def of(cls, membership: Membership, k: int, gains: np.ndarray, lottery: np.ndarray) -> "Ranking":
+        merit = gains
+        if len(membership.included):
+            merit = gains.astype(np.float64)
+            merit[membership.included] = np.inf
+        rows = _contenders(membership, k, merit, lottery)
+        rows = rows[np.lexsort((lottery[rows], -merit[rows]))]
+        rows = rows[_places(membership.cell_of[rows]) < k]
+        sets = membership.cell_sets[membership.cell_of[rows]]
+        places = np.column_stack([_places(column) for column in sets.T])
+        return cls(membership, k, rows, gains[rows], lottery[rows], sets, places)
+
+    def best(self, quota: Quota) -> np.ndarray | None:
+        """The ascending rows with the best total gain under the quota; None if it cannot be met."""
+        membership = self.membership
+        ranges = _count_ranges(membership, quota, self.k, membership.included_cells)
+        if ranges is None:
+            return None
+        # The best pick under one column alone is the answer whenever it suits the others too.
+        for column in range(len(membership.columns)):
+            rows = self._best_under_column(column, *ranges)
+            if quota.admits(membership.counts(rows)):
+                return np.sort(rows)
+        return self._best_by_program(quota, ranges[0])
+
+    def _best_under_column(self, column: int, fewest: np.ndarray, most: np.ndarray) -> np.ndarray:
+        sets, places = self.sets[:, column], self.places[:, column]
+        chosen = places < fewest[sets]
+        allowed = np.flatnonzero(~chosen & (places < most[sets]))
+        chosen[allowed[: self.k - np.count_nonzero(chosen)]] = True
+        return self.rows[chosen]
+
+    def _best_by_program(self, quota: Quota, fewest: np.ndarray) -> np.ndarray | None:
+        from freewidth.quota.program import best_rows
+
+        membership = self.membership
+        # A set gets at most what the other floors of its column leave over, and so does each of its cells.
+        most = quota.caps.copy()
+        for column in membership.columns:
+            most[column] = np.minimum(most[column], self.k - fewest[column].sum() + fewest[column])
+        useful = np.flatnonzero(_places(membership.cell_of[self.rows]) < most[self.sets].min(axis=1))
+        if len(useful) < self.k:
+            return None
+        forced = useful < len(membership.included)
+        chosen = best_rows(self.sets[useful], quota, self.k, self.gains[useful], self.lottery[useful], forced)
+        return None if chosen is None else np.sort(self.rows[useful[chosen]])
+
+
+def _count_ranges(
+    membership: Membership, quota: Quota, k: int, lowest: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The fewest and most rows that each set may get; None if some column alone cannot make k of that."""
+    fewest = np.maximum(quota.floors, membership.set_totals(lowest))
+    most = np.minimum(quota.caps, membership.set_sizes)
+    if (fewest > most).any():
+        return None
+    if all(fewest[column].sum() <= k <= most[column].sum() for column in membership.columns):
+        return fewest, most
+    return None
+
+
+def _fill_neediest_first(
+    membership: Membership, quota: Quota, k: int, lowest: np.ndarray
+) -> np.ndarray | None:
+    """A quick try at counts per cell. None proves nothing."""
+    sets, counts = membership.cell_sets, lowest.copy()
+    held = membership.set_totals(counts)
+    while seats := k - int(counts.sum()):
+        owed = np.maximum(quota.floors - held, 0)
+        spare = seats - np.add.reduceat(owed, membership.column_starts[:-1])
+        headroom = np.minimum((quota.caps - held)[sets], owed[sets] + spare).min(axis=1)
+        room = np.minimum(membership.cell_sizes - counts, headroom)
+        # Serve first the sets that owe the largest part of the rows they can still draw on.
+        urgency = owed / np.maximum(membership.set_totals(room), 1)
+        cell = int(np.where(room > 0, urgency[sets].sum(axis=1), -1).argmax())
+        if room[cell] <= 0:
+            return None
+        step = (room[cell] + 1) // 2
+        counts[cell] += step
+        held[sets[cell]] += step
+    return counts if quota.admits(held) else None
+
+
+def _contenders(membership: Membership, k: int, merit: np.ndarray, lottery: np.ndarray) -> np.ndarray:
+    """Rows among which are the k best of every cell, found in linear time."""
+    if len(merit) <= SORT_EVERYTHING:
+        return np.arange(len(merit))
+    sizes = membership.cell_sizes
+    # NumPy sorts 16-bit keys by radix.
+    keys = membership.cell_of.astype(np.uint16) if len(sizes) <= 2**16 else membership.cell_of
+    by_cell, ends = np.argsort(keys, kind="stable"), np.cumsum(sizes)
+    large = sizes > max(k, 64)
+    kept = [by_cell[np.repeat(~large, sizes)]]
+    for cell in np.flatnonzero(large):
+        rows = by_cell[ends[cell] - sizes[cell] : ends[cell]]
+        values = merit[rows]
+        last = np.partition(values, -k)[-k]
+        above, tied = rows[values > last], rows[values == last]
+        wanted = k - len(above)
+        kept += [above, tied[np.argpartition(lottery[tied], wanted - 1)[:wanted]]]
+    return np.concatenate(kept)
+
+
+def _places(keys: np.ndarray) -> np.ndarray:
+    """For each entry, how many earlier entries have the same key."""
+    order = np.argsort(keys, kind="stable")
+    sizes = np.bincount(keys)
+    places = np.empty(len(keys), np.int64)
+    places[order] = np.arange(len(keys)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return places
