@@ -1,0 +1,48 @@
+"""What a worker runs: several pools in one task, each with an outcome of its own."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from freewidth.curve.schedule import Effort
+from freewidth.errors import InputError
+from freewidth.pool.dataset import Dataset
+
+Answer = TypeVar("Answer")
+# A job must pickle, and raises KeyboardInterrupt if Ctrl-C cut its pool short.
+Job = Callable[[Dataset, Effort], Answer]
+
+# A chunk hands back the pools that it has not begun by then. One hard pool thus holds up
+# no others, and an interrupt loses little finished work.
+CHUNK_DEADLINE = 1.0
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+
+
+@dataclass(frozen=True)
+class ChunkResult(Generic[Answer]):
+    outcomes: list[Answer | Failure]  # of the chunk's first pools, and at least one
+    seconds: float
+
+
+def attempt(job: Job[Answer], dataset: Dataset, effort: Effort) -> Answer | Failure:
+    try:
+        return job(dataset, effort)
+    except InputError as error:
+        return Failure(str(error))
+    except Exception as error:  # whatever went wrong here must not cost the other pools their curves
+        return Failure(f"Unexpected {type(error).__name__}: {error}")
+
+
+def run_chunk(job: Job[Answer], datasets: Sequence[Dataset], effort: Effort) -> ChunkResult[Answer]:
+    start = time.monotonic()
+    outcomes = []
+    for dataset in datasets:
+        outcomes.append(attempt(job, dataset, effort))
+        if time.monotonic() - start > CHUNK_DEADLINE:
+            break
+    return ChunkResult(outcomes, time.monotonic() - start)

@@ -1,0 +1,58 @@
+"""A Dask cluster as an executor."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from importlib import metadata
+from typing import Any
+
+from freewidth.errors import InputError
+
+CONNECT_SECONDS = 10
+WORKER_WAIT_SECONDS = 60
+
+
+@contextmanager
+def dask_executor(address: str) -> Iterator[Executor]:
+    """Connect to a running scheduler, and check that its cluster can do the work."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--scheduler needs the dask extra, which is not installed. "
+            'In your clone of freewidth, run: pip install ".[dask]"'
+        ) from None
+    try:
+        # Not the default client: the caller's own Dask computations keep running where they did.
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address!r} ({error}). Start one with `dask scheduler` and "
+            "give the address that it prints, such as tcp://127.0.0.1:8786."
+        ) from None
+    try:
+        _check_cluster(client, address)
+        yield client.get_executor(pure=False)
+    finally:
+        client.close()
+
+
+def _check_cluster(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+    except TimeoutError:
+        raise InputError(
+            f"The Dask scheduler at {address!r} has had no worker for {WORKER_WAIT_SECONDS} seconds. "
+            f"Start one with `dask worker {address}`."
+        ) from None
+    ours = metadata.version("freewidth")
+    remedy = f"Install freewidth {ours} on the scheduler and on every worker."
+    try:
+        # The scheduler unpickles tasks too, so it needs the package as much as the workers do.
+        versions = {address: client.run_on_scheduler(metadata.version, "freewidth")}
+        versions |= client.run(metadata.version, "freewidth")
+    except metadata.PackageNotFoundError:
+        raise InputError(f"Part of the Dask cluster at {address!r} lacks freewidth. {remedy}") from None
+    for host, theirs in versions.items():
+        if theirs != ours:
+            raise InputError(f"{host} has freewidth {theirs}, so its results could differ. {remedy}")
