@@ -1,0 +1,1 @@
+"""The published study, rerun through the public API and checked by `verification`."""

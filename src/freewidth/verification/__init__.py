@@ -1,0 +1,1 @@
+"""Recheck a result with plain code that shares nothing with the search."""

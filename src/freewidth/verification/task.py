@@ -1,0 +1,70 @@
+"""A selection problem, restated in the checker's own terms."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from freewidth.verification.distances import distance_matrix
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Between `floors[g]` and `caps[g]` selected rows belong to group g."""
+
+    floors: np.ndarray
+    caps: np.ndarray
+
+    def admit(self, counts: np.ndarray) -> bool:
+        return bool(np.all((self.floors <= counts) & (counts <= self.caps)))
+
+    def within(self, other: "Limits") -> bool:
+        """Whether every selection that meets these limits meets the other's too."""
+        return bool(np.all(self.floors >= other.floors) and np.all(self.caps <= other.caps))
+
+
+@dataclass(frozen=True)
+class Task:
+    """Choose k rows for the largest smallest distance (`maxmin`), or else for the largest sum of their
+    `gains` plus `pair_weight` times the sum of their distances."""
+
+    features: np.ndarray
+    metric: str
+    k: int
+    maxmin: bool
+    groups: np.ndarray  # [columns, rows]: each row's group, numbered on from the column before
+    group_count: int
+    included: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    gains: np.ndarray | None = None
+    pair_weight: float = 1.0
+
+    @property
+    def size(self) -> int:
+        return len(self.features)
+
+    @property
+    def no_limits(self) -> Limits:
+        return Limits(np.zeros(self.group_count, np.int64), np.full(self.group_count, self.k))
+
+    def distances(self, rows: np.ndarray) -> np.ndarray:
+        if not self.pair_weight:
+            return np.zeros((len(rows), len(rows)))
+        return distance_matrix(self.features, self.metric, rows)
+
+    def gains_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.zeros(len(rows)) if self.gains is None else self.gains[rows]
+
+    def counts(self, rows: np.ndarray) -> np.ndarray:
+        return np.bincount(self.groups[:, rows].ravel(), minlength=self.group_count)
+
+    def cells(self) -> np.ndarray:
+        """A number for each row, the same for rows that agree in every group column."""
+        cells = np.zeros(self.size, np.int64)
+        for column in self.groups:
+            cells = np.unique(cells * self.group_count + column, return_inverse=True)[1]
+        return cells
+
+    def value(self, rows: np.ndarray) -> float:
+        pairs = self.distances(rows)[np.triu_indices(len(rows), 1)]
+        if self.maxmin:
+            return float(pairs.min())
+        return float(self.gains_of(rows).sum() + self.pair_weight * pairs.sum())
