@@ -1,0 +1,145 @@
+"""What is asked of a pool, checked as far as it can be without the pool. Loads without NumPy."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from freewidth.curve.arguments import one_of, proportion, switch, whole_number
+from freewidth.errors import InputError
+from freewidth.quota.amounts import Amount, Amounts, parse_counts, parse_shares
+from freewidth.quota.terms import RULES, Terms
+
+Objective = Literal["maxmin", "maxsum", "score"]
+OBJECTIVES: tuple[Objective, ...] = get_args(Objective)
+Family = Literal["floors", "caps"]
+FAMILIES: tuple[Family, ...] = get_args(Family)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(Terms):
+    """The size, the objective and the quota. Build one from users' values with `make_request`."""
+
+    k: int
+    objective: Objective = "maxmin"
+    lower_is_better: bool = False
+    diversity: float | None = None  # the weight of distance in a blend; None for a pure score
+    vary: Family = "floors"
+    caps: tuple[int, ...] | None = None  # the levels of a caps curve, descending; None for all
+    max_cost: float | None = None
+    seats: int | Literal["free"] | None = None  # of a selection; None for k, or under explicit floors
+
+    @property
+    def needs_distance(self) -> bool:
+        return self.objective != "score" or self.diversity is not None
+
+
+def make_request(
+    k: object,
+    *,
+    objective: object = None,
+    has_score: bool = False,
+    lower_is_better: object = False,
+    diversity: object = None,
+    shares: Amounts = "pool",
+    apportion: object = "largest-remainder",
+    at_least: object = None,
+    at_most: object = None,
+    vary: object = None,
+    caps: object = None,
+    max_cost: object = None,
+    seats: object = None,
+    floors: Amounts | None = None,
+    group_caps: Amounts | None = None,
+) -> Request:
+    """Check each option, and the options against each other."""
+    size = whole_number(k, "k, the number of rows to choose,", 2)
+    weight = None if diversity is None else proportion(diversity, "--diversity", "0 is the score alone")
+    levels = _cap_levels(caps, size)
+    request = Request(
+        k=size,
+        objective=_objective(objective, has_score),
+        lower_is_better=switch(lower_is_better, "lower_is_better"),
+        diversity=weight or None,
+        shares=_shares(shares),
+        apportion=one_of(apportion, "--apportion", RULES),
+        at_least=None if at_least is None else whole_number(at_least, "--at-least", 0, size) or None,
+        at_most=None if at_most is None else min(whole_number(at_most, "--at-most", 1), size),
+        vary=one_of(vary, "--vary", FAMILIES) if vary is not None else "caps" if levels else "floors",
+        caps=levels,
+        max_cost=None if max_cost is None else proportion(max_cost, "--max-cost", "0.01 is 1%"),
+        seats=_seats(seats, size),
+        floors=() if floors is None else parse_counts(floors, "--floor"),
+        group_caps=() if group_caps is None else parse_counts(group_caps, "--cap"),
+    )
+    if not has_score and (request.lower_is_better or weight is not None):
+        option = "--lower-is-better" if request.lower_is_better else "--diversity"
+        raise InputError(f"{option} applies to a score. Name its column with --score, or leave {option} out.")
+    _check_quota_options(request)
+    return request
+
+
+def _objective(given: object, has_score: bool) -> Objective:
+    if given is None:
+        return "score" if has_score else "maxmin"
+    objective = one_of(given, "--objective", OBJECTIVES)
+    if objective == "score" and not has_score:
+        raise InputError("--objective score needs a score. Name its column with --score.")
+    if objective != "score" and has_score:
+        raise InputError(
+            f"--objective {objective} takes no account of --score. Leave one of them out; "
+            "--score with --diversity blends the score with distance."
+        )
+    return objective
+
+
+def _shares(given: Amounts) -> Literal["pool", "equal"] | tuple[Amount, ...]:
+    word = given.strip().casefold() if isinstance(given, str) else None
+    if word == "pool" or given is None:
+        return "pool"
+    return "equal" if word == "equal" else parse_shares(given)
+
+
+def _seats(given: object, k: int) -> int | Literal["free"] | None:
+    if given is None:
+        return None
+    if isinstance(given, str) and given.strip().casefold() == "free":
+        return "free"
+    return whole_number(_from_digits(given), '--seats, unless it is "free",', 0, k)
+
+
+def _cap_levels(given: object, k: int) -> tuple[int, ...] | None:
+    if given is None:
+        return None
+    if isinstance(given, Mapping):
+        raise InputError(
+            "In measure, caps lists the levels of a caps curve, such as 5,4,3. Caps by group are for select."
+        )
+    listed = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else [given]
+    levels = {whole_number(_from_digits(level), "Each level in --caps", 1, k) for level in listed}
+    if not levels:
+        raise InputError("--caps lists no level. Give some, such as 5,4,3, or leave it out.")
+    return tuple(sorted(levels, reverse=True))
+
+
+def _from_digits(value: object) -> object:
+    return int(value) if isinstance(value, str) and value.strip().isdecimal() and len(value) < 20 else value
+
+
+def _check_quota_options(request: Request) -> None:
+    apportions = request.shares != "pool" or request.apportion != "largest-remainder"
+    if request.at_least and request.at_most and request.at_least > request.at_most:
+        raise InputError(
+            f"--at-least {request.at_least} is above --at-most {request.at_most}. Lower the one or raise the other."
+        )
+    if request.caps and request.vary != "caps":
+        raise InputError("--caps lists the levels of --vary caps. Leave out --caps or --vary floors.")
+    if request.vary == "caps" and (apportions or request.at_most):
+        raise InputError(
+            "--vary caps sets every group's cap and apportions no seats. "
+            "Leave out --shares, --apportion and --at-most."
+        )
+    if request.explicit and (apportions or request.seats is not None):
+        raise InputError(
+            "--floor and --cap state the whole quota, so no seats are apportioned. "
+            "Leave out --seats, --shares and --apportion, or leave out --floor and --cap."
+        )
