@@ -8,7 +8,7 @@ from freewidth.pool.model import Grouping, Pool
 from freewidth.quota import pick
 from freewidth.quota.membership import membership_of
 from freewidth.quota.model import Quota
-from freewidth.quota.pick import best_pick, feasible_counts, rules_nothing_out
+from freewidth.quota.pick import best_pick, feasible_counts, rule_nothing_out
 
 
 def membership_for(columns, size, included=()):
@@ -53,7 +53,7 @@ def test_feasibility_and_best_pick_agree_with_enumeration():
         counts = feasible_counts(membership, quota, k)
         rows = best_pick(membership, quota, k, gains, rng.permutation(size))
         seen[len(membership.columns), bool(allowed)] += 1
-        assert rules_nothing_out(membership, quota, k) == (allowed == every)
+        assert rule_nothing_out(membership, [quota], k)[0] == (allowed == every)
         if not allowed:
             assert counts is None and rows is None
             continue

@@ -1,5 +1,6 @@
 """What a quota allows: whether it can be met, and the best total gain under it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,17 +33,13 @@ def feasible_counts(
     return any_counts(membership, quota, k, lowest)
 
 
-def rules_nothing_out(membership: Membership, quota: Quota, k: int) -> bool:
-    """Whether every k rows that hold the included ones meet the quota."""
-    fewest, most = attainable_counts(membership, k)
-    return quota.admits(fewest) and quota.admits(most)
-
-
-def attainable_counts(membership: Membership, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """The fewest and the most rows of each set that any selection holds."""
+def rule_nothing_out(membership: Membership, quotas: Sequence[Quota], k: int) -> np.ndarray:
+    """For each quota, whether every k rows that hold the included ones meet it."""
     included, sizes = membership.counts(membership.included), membership.set_sizes
     fewest = np.maximum(included, k - (len(membership.cell_of) - sizes))
-    return fewest, np.minimum(sizes, k - (len(membership.included) - included))
+    most = np.minimum(sizes, k - (len(membership.included) - included))
+    floors, caps = np.array([quota.floors for quota in quotas]), np.array([quota.caps for quota in quotas])
+    return ((floors <= fewest) & (caps >= most)).all(axis=1)
 
 
 def hand_out(seats: int, room: np.ndarray) -> np.ndarray:

@@ -22,3 +22,8 @@ class Terms:
     def explicit(self) -> bool:
         """Whether groups are given their floors and caps by name, in place of a level."""
         return bool(self.floors or self.group_caps)
+
+    @property
+    def apportions(self) -> bool:
+        """Whether seats are to be divided in any but the default way."""
+        return self.shares != "pool" or self.apportion != "largest-remainder"
