@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import TypeVar
 
 from freewidth.errors import InputError
+from freewidth.pool.options import quoted, suggestion
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -42,6 +42,4 @@ def one_of(value: object, option: str, choices: Sequence[Choice]) -> Choice:
     for choice in choices:
         if spelled.replace("-", "") == choice.replace("-", ""):
             return choice
-    near = get_close_matches(spelled, choices, n=1)
-    hint = f" Did you mean {near[0]}?" if near else ""
-    raise InputError(f"{option} must be one of {', '.join(choices)}, not {value!r}.{hint}")
+    raise InputError(f"Unknown {option} {quoted(str(value))}. {suggestion(spelled, choices, 'choices')}")

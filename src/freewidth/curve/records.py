@@ -88,6 +88,7 @@ class CurveRecord(Header):
     free_cap: int | None = None
     max_cost: float | None = None
     affordable_seats: int | None = None
+    affordable_cap: int | None = None
     first_seat: Mapping[str, Mapping[str, int | None]] = field(default_factory=dict)
     shut_out: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # no seat at M = k
     diagnostics: Mapping[str, Any] | None = None

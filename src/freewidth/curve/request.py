@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from freewidth.curve.arguments import one_of, proportion, switch, whole_number
 from freewidth.errors import InputError
+from freewidth.pool.limits import check_k
 from freewidth.quota.amounts import Amount, Amounts, parse_counts, parse_shares
 from freewidth.quota.terms import RULES, Terms
 
@@ -32,6 +33,10 @@ class Request(Terms):
     def needs_distance(self) -> bool:
         return self.objective != "score" or self.diversity is not None
 
+    @property
+    def states_a_quota(self) -> bool:
+        return self.explicit or self.apportions or bool(self.at_least or self.at_most or self.seats)
+
 
 def make_request(
     k: object,
@@ -53,6 +58,7 @@ def make_request(
 ) -> Request:
     """Check each option, and the options against each other."""
     size = whole_number(k, "k, the number of rows to choose,", 2)
+    check_k(size)
     weight = None if diversity is None else proportion(diversity, "--diversity", "0 is the score alone")
     levels = _cap_levels(caps, size)
     request = Request(
@@ -126,19 +132,16 @@ def _from_digits(value: object) -> object:
 
 
 def _check_quota_options(request: Request) -> None:
-    apportions = request.shares != "pool" or request.apportion != "largest-remainder"
     if request.at_least and request.at_most and request.at_least > request.at_most:
-        raise InputError(
-            f"--at-least {request.at_least} is above --at-most {request.at_most}. Lower the one or raise the other."
-        )
+        raise InputError(f"--at-least {request.at_least} is above --at-most {request.at_most}. Lower it.")
     if request.caps and request.vary != "caps":
         raise InputError("--caps lists the levels of --vary caps. Leave out --caps or --vary floors.")
-    if request.vary == "caps" and (apportions or request.at_most):
+    if request.vary == "caps" and (request.apportions or request.at_most):
         raise InputError(
             "--vary caps sets every group's cap and apportions no seats. "
             "Leave out --shares, --apportion and --at-most."
         )
-    if request.explicit and (apportions or request.seats is not None):
+    if request.explicit and (request.apportions or request.seats is not None):
         raise InputError(
             "--floor and --cap state the whole quota, so no seats are apportioned. "
             "Leave out --seats, --shares and --apportion, or leave out --floor and --cap."

@@ -1,0 +1,77 @@
+"""Sentences on what a reader could misread in the figures alone."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from freewidth.curve.goal import Goal
+from freewidth.curve.records import Level
+from freewidth.curve.verdicts import Yardstick
+from freewidth.pool.options import listed, quoted
+from freewidth.quota.model import Quota
+from freewidth.quota.scheme import Scheme
+
+MOST_CAUSES = 4
+
+
+def on_groups(scheme: Scheme) -> Iterator[str]:
+    rows = len(scheme.membership.cell_of)
+    for column, labels in scheme.names.labels.items():
+        if len(labels) == 1:
+            yield f"Every row is in the same group of {quoted(column)}, so floors on it rule nothing out."
+        elif len(labels) == rows and not scheme.terms.explicit:
+            yield (
+                f"Every row has its own value of {quoted(column)}, so its floors only force the rows whose "
+                "labels sort first. Choose a column whose values repeat."
+            )
+    unshared = [scheme.names.pairs[index][1] for index, share in scheme.targets.items() if not share]
+    if unshared:
+        yield f"--shares leaves no share for {listed(unshared)}, so no seat is apportioned there."
+
+
+def on_baseline(goal: Goal, yardstick: Yardstick) -> Iterator[str]:
+    if yardstick.bound > yardstick.tolerance:
+        return
+    k, objective = goal.request.k, goal.request.objective
+    if objective == "score":
+        yield "OPT(0) is not positive, so losses are given in the score's own units and not as percentages."
+        return
+    cause = f"any {k} rows hold two at distance 0" if objective == "maxmin" else "all rows are at distance 0"
+    yield (
+        f"OPT(0) = 0, so every quota that can be met is trivially free. Duplicates are the cause: {cause}. "
+        "Lower k, or add features that tell the rows apart."
+    )
+
+
+def on_paradox(scheme: Scheme, quotas: Sequence[Quota], levels: Sequence[Level], top: int) -> Iterator[str]:
+    """Which levels below the largest free one, `top`, are not free, and which floors make it so."""
+    below = [seats for seats in range(top) if levels[seats].verdict in ("costs", "infeasible")]
+    if not below:
+        return
+    causes: dict[str, list[int]] = {}
+    for seats in below:
+        floors, top_floors = quotas[seats].floors, quotas[top].floors
+        higher = [
+            f"{scheme.names.spoken(index)} has a floor of {floors[index]}, against {top_floors[index]}"
+            for index in np.flatnonzero(floors > top_floors)[:2].tolist()
+        ]
+        causes.setdefault(", and ".join(higher), []).append(seats)
+    details = [
+        f"At {_levels(at)}, {cause} at level {top}." for cause, at in list(causes.items())[:MOST_CAUSES]
+    ]
+    if any(levels[seats].verdict == "infeasible" for seats in below):
+        outcome = "is not" if len(below) == 1 else "are not"
+    else:
+        outcome = "costs something" if len(below) == 1 else "cost something"
+    yield (
+        f"Level {top} is free, yet {_levels(below)} {outcome}, because largest-remainder floors can fall as "
+        f"seats are added (the Alabama paradox). {' '.join(details)} "
+        "The floors of --apportion sainte-lague never fall."
+    )
+
+
+def _levels(seats: Sequence[int]) -> str:
+    """Ascending levels with runs folded, as in "levels 3, 5 to 9"."""
+    runs = np.split(seats, np.flatnonzero(np.diff(seats) > 1) + 1)
+    parts = [str(run[0]) if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
+    return f"{'level' if len(seats) == 1 else 'levels'} {', '.join(parts)}"

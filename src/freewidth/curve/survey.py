@@ -1,0 +1,157 @@
+"""One pool solved under several quotas, read out as the parts of a record."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from freewidth import __version__
+from freewidth.curve import notes
+from freewidth.curve.goal import Goal
+from freewidth.curve.lottery import Ties
+from freewidth.curve.picture import far_outliers, project
+from freewidth.curve.records import Greedy, Level, Verdict
+from freewidth.curve.schedule import Effort, solve_levels
+from freewidth.curve.spread import feature_shares
+from freewidth.curve.verdicts import Yardstick, status_of
+from freewidth.quota.explain import explain
+from freewidth.quota.model import Quota
+from freewidth.quota.pick import rule_nothing_out
+from freewidth.quota.scheme import Scheme
+
+# Naming a collision between columns takes many integer programs, so only the first few levels get it.
+MOST_NARROWED = 3
+
+
+class Survey:
+    """Solves on creation. Quota 0 must be the unrestricted one."""
+
+    def __init__(self, goal: Goal, scheme: Scheme, quotas: Sequence[Quota], effort: Effort) -> None:
+        self.goal, self.scheme, self.quotas, self.seed = goal, scheme, quotas, effort.seed
+        self.solved = solve_levels(goal.problem, quotas, effort)
+        self.outcomes = list(self.solved.outcomes)
+        self.vacuous = rule_nothing_out(scheme.membership, quotas, scheme.k)
+        for index in np.flatnonzero(self.vacuous):
+            self.outcomes[index] = self.outcomes[0]
+        best = self.outcomes[0]
+        tolerance = goal.problem.tolerance(best.value) if math.isfinite(best.value) else 0.0
+        self.yardstick = Yardstick(best.value, best.bound, tolerance)
+        self._descriptions: dict[bytes, dict[str, Any]] = {}
+        self._explained = 0
+
+    def verdict(self, index: int) -> Verdict:
+        return "free" if self.vacuous[index] else self.yardstick.verdict(self.outcomes[index])
+
+    def last_free(self) -> int:
+        return max(index for index in range(len(self.quotas)) if self.verdict(index) == "free")
+
+    def adopt_as_baseline(self, index: int) -> None:
+        """If this quota's selection is as good as the baseline's, make it the baseline's too."""
+        best, outcome = self.outcomes[0], self.outcomes[index]
+        if self.yardstick.matched_by(outcome.value):
+            self.outcomes[0] = replace(best, rows=outcome.rows)
+
+    def level(self, index: int, *, seats: int | None = None, cap: int | None = None) -> Level:
+        goal, names = self.goal, self.scheme.names
+        quota, outcome, verdict = self.quotas[index], self.outcomes[index], self.verdict(index)
+        selection, scored = self._describe(outcome.rows), goal.request.objective == "score"
+        caps = [(at, limit) for at, limit in enumerate(quota.caps.tolist()) if limit < self.scheme.k]
+        return Level(
+            seats=seats,
+            cap=cap,
+            floors=names.per_group(quota.floors),
+            caps=names.of_some(caps),
+            status=status_of(outcome),
+            verdict=verdict,
+            value=goal.shown(outcome.value),
+            bound=goal.shown(outcome.bound),
+            cost=0.0 if verdict == "free" else self.yardstick.cost(outcome.value),
+            cost_range=(0.0, 0.0) if verdict == "free" else self.yardstick.cost_range(outcome),
+            reason=self._reason(quota) if verdict == "infeasible" else None,
+            score_loss=self._score_loss(selection.get("score"), verdict == "free"),
+            lottery=self._ties.drawn(outcome.rows, quota) if scored and outcome.rows is not None else None,
+            **selection,
+        )
+
+    def header(self, recommended: int, remarks: Sequence[str], projection: bool) -> dict[str, Any]:
+        """A record's header, but for `baseline` and `proven`. It describes the selection of one quota."""
+        goal, scheme = self.goal, self.scheme
+        pool, request, rows = goal.pool, goal.request, self.outcomes[recommended].rows
+        asked = (
+            vars(request) | scheme.stated() | {"caps": request.caps and [*request.caps], "seed": self.seed}
+        )
+        header = {
+            "version": __version__,
+            "k": request.k,
+            "objective": request.objective,
+            "input": {**pool.provenance, "request": asked, **({"blend": goal.blend} if goal.blend else {})},
+            "groups": scheme.names.per_group(scheme.membership.set_sizes),
+            "interrupted": self.solved.interrupted,
+            "greedy": self._greedy(),
+            "notes": (*notes.on_baseline(goal, self.yardstick), *remarks, *notes.on_groups(scheme)),
+        }
+        if request.needs_distance and rows is not None:
+            header["feature_shares"] = feature_shares(pool, goal.problem.space, rows)
+            header["outliers"] = self._positions(far_outliers(pool, goal.problem.space, rows))
+        if projection and pool.features.shape[1]:
+            header["projection"] = project(pool, goal.problem.space, self._selected)
+        return header
+
+    @cached_property
+    def _selected(self) -> np.ndarray:
+        """Every row that some selection holds."""
+        outcomes = [*self.outcomes, *([self.solved.greedy] if self.solved.greedy else [])]
+        selections = {id(outcome.rows): outcome.rows for outcome in outcomes if outcome.rows is not None}
+        return np.unique(np.concatenate([np.empty(0, np.int64), *selections.values()]))
+
+    @cached_property
+    def _ties(self) -> Ties:
+        return Ties(self.goal, self._selected)
+
+    def _describe(self, rows: np.ndarray | None) -> dict[str, Any]:
+        """The fields of a level that depend on its selection alone. Most levels share theirs with others."""
+        if rows is None:
+            return {"counts": {}, "rows": (), "ids": ()}
+        key = rows.tobytes()
+        if key not in self._descriptions:
+            goal = self.goal
+            in_order = rows[np.argsort(goal.pool.positions[rows])]
+            description: dict[str, Any] = {
+                "counts": self.scheme.names.per_group(self.scheme.membership.counts(rows)),
+                "rows": self._positions(rows),
+                "ids": goal.pool.ids.of(in_order),
+            }
+            if goal.request.objective == "score":
+                description |= {"score": goal.mean_score(rows), "mean_distance": goal.mean_distance(rows)}
+            self._descriptions[key] = description
+        return self._descriptions[key]
+
+    def _positions(self, rows: np.ndarray) -> tuple[int, ...]:
+        return tuple(sorted(self.goal.pool.positions[rows].tolist()))
+
+    def _score_loss(self, score: float | None, free: bool) -> float | None:
+        best, request = self._describe(self.outcomes[0].rows).get("score"), self.goal.request
+        if score is None or best is None:
+            return None
+        if free and not request.needs_distance:
+            return 0.0
+        return score - best if request.lower_is_better else best - score
+
+    def _reason(self, quota: Quota) -> str:
+        scheme = self.scheme
+        self._explained += 1
+        return explain(
+            scheme.membership, scheme.names, quota, scheme.k, narrow=self._explained <= MOST_NARROWED
+        )
+
+    def _greedy(self) -> Greedy | None:
+        greedy = self.solved.greedy
+        value = None if greedy is None else self.goal.shown(greedy.value)
+        if greedy is None or greedy.rows is None or value is None:
+            return None
+        return Greedy(
+            value=value, shortfall=self.yardstick.cost(greedy.value), rows=self._positions(greedy.rows)
+        )
