@@ -1,0 +1,176 @@
+"""The checked data before scaling, from which one pool or many are made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from freewidth.errors import InputError
+from freewidth.pool import limits
+from freewidth.pool.columns import Column, NumberColumn
+from freewidth.pool.flaws import first_faults, surviving_rows
+from freewidth.pool.ids import ColumnIds, IdIndex
+from freewidth.pool.labels import part_of
+from freewidth.pool.model import Grouping, Pool
+from freewidth.pool.options import ReadOptions, quoted
+from freewidth.pool.parts import read_parts
+from freewidth.pool.provenance import describe, start_digests
+from freewidth.pool.roles import find_roles, open_inputs
+from freewidth.pool.scaling import column_range, scaled
+from freewidth.pool.table import place
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    """Rows numbered from 0, after exclusions and drops. Its arrays may be the caller's: never write to them."""
+
+    features: np.ndarray
+    feature_names: tuple[str, ...]
+    categories: tuple[int, ...]  # the feature columns that hold category codes
+    metric: str
+    scale: str
+    groupings: tuple[Grouping, ...]
+    by: Grouping | None
+    positions: np.ndarray
+    lines: np.ndarray | None  # where each row stands in its file
+    id_column: Column | None
+    included: np.ndarray
+    scores: np.ndarray | None
+    faults: Mapping[int, str]  # by position: the first fault of each `by` pool that has one
+    provenance: Mapping[str, Any]
+
+    @property
+    def size(self) -> int:
+        return len(self.positions)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """These distinct rows alone, in this order."""
+        rows = np.asarray(rows, dtype=np.int64)
+        positions = self.positions[rows]
+        faults = self.faults and {at: self.faults[at] for at in positions.tolist() if at in self.faults}
+        return replace(
+            self,
+            features=self.features[np.ix_(rows, rows)]
+            if self.metric == "precomputed"
+            else self.features[rows],
+            groupings=tuple(part_of(grouping, rows) for grouping in self.groupings),
+            by=self.by and part_of(self.by, rows),
+            positions=positions,
+            lines=None if self.lines is None else self.lines[rows],
+            id_column=None if self.id_column is None else self.id_column.take(rows),
+            included=np.flatnonzero(np.isin(rows, self.included)) if len(self.included) else self.included,
+            scores=None if self.scores is None else self.scores[rows],
+            faults=faults,
+        )
+
+    def pool(self) -> Pool:
+        """Scale these rows among themselves, and make the checks that depend on the scaling."""
+        if self.faults:
+            raise InputError(self.faults[min(self.faults)])
+        for grouping in self.groupings:
+            limits.check_groups(grouping.name, len(grouping.labels))
+        features = self._scaled_features()
+        if self.metric == "cosine":
+            self._check_directions(features)
+        return Pool(
+            features=features,
+            feature_names=self.feature_names,
+            metric=self.metric,
+            groupings=self.groupings,
+            positions=self.positions,
+            ids=ColumnIds(NumberColumn("row", self.positions) if self.id_column is None else self.id_column),
+            included=self.included,
+            scores=self.scores,
+            provenance={**self.provenance, "rows": self.size},
+        )
+
+    def _scaled_features(self) -> np.ndarray:
+        features = self.features
+        if not features.size or self.metric in ("jaccard", "hamming", "haversine"):
+            return features
+        if self.scale == "none" and self.metric != "gower":
+            self._check_magnitude()
+            return features
+        result = scaled(features, "minmax" if self.metric == "gower" else self.scale, *column_range(features))
+        result[:, self.categories] = features[:, self.categories]
+        return result
+
+    def _check_magnitude(self) -> None:
+        low, high = column_range(self.features)
+        sizes = np.maximum(-low, high)
+        remedy = "Use other units" + ", or --scale standard" * (self.metric != "precomputed")
+        if sizes.max() > limits.MAX_MAGNITUDE:
+            column = int(sizes.argmax())
+            row = int(np.abs(self.features[:, column]).argmax())
+            name = quoted(self.feature_names[column]) if self.feature_names else column
+            raise InputError(
+                f"In {self._place(row)}, column {name} holds {self.features[row, column]:g}. Distances could "
+                f"overflow beyond {limits.MAX_MAGNITUDE:g}. {remedy}."
+            )
+        if 0 < (spread := (high - low).max()) < limits.MIN_MAGNITUDE:
+            raise InputError(
+                f"The rows differ by {spread:g} at most, which is too little to square. {remedy}."
+            )
+
+    def _check_directions(self, features: np.ndarray) -> None:
+        zero = np.flatnonzero(np.einsum("ij,ij->i", features, features) < limits.MIN_MAGNITUDE**2)
+        if len(zero):
+            raise InputError(
+                f"In {self._place(zero[0])}, every feature is zero{' after scaling' * (self.scale != 'none')}, "
+                "and a zero vector has no cosine distance. Leave it out with --exclude, or use another --metric."
+                + f" {len(zero):,} rows are affected."
+                * (len(zero) > 1)
+            )
+
+    def _place(self, row: int) -> str:
+        return place(int(self.positions[row]), None if self.lines is None else int(self.lines[row]))
+
+
+def read_dataset(data: Any, options: ReadOptions) -> Dataset:
+    """Read and check a path, `-`, a frame or an array. `describe` lists the keys of the provenance."""
+    inputs = open_inputs(data, options)
+    roles = find_roles(inputs, options)
+    parts = read_parts(inputs, roles, options)
+    digests = start_digests(inputs, parts)
+
+    index = IdIndex(parts.id_column, inputs.size)
+    include, exclude = index.listed("include", options.include), index.listed("exclude", options.exclude)
+    included = index.rows("include", include, may_repeat=parts.by is not None)
+    excluded = index.rows("exclude", exclude, may_repeat=True)
+    kept = surviving_rows(inputs.size, excluded, parts.flaws if options.drop_missing else [])
+    if kept is not None and not kept[included].all():
+        row = included[~kept[included]][0]
+        text = str(row) if parts.id_column is None else parts.id_column.text(row)
+        why = (
+            "--exclude names it too"
+            if row in excluded
+            else "it has a missing cell, so --drop-missing drops it"
+        )
+        raise InputError(f"--include names {quoted(text)}, but {why}. Choose one or the other.")
+    remaining = inputs.size if kept is None else int(kept.sum())
+    if not remaining:
+        raise InputError(
+            "No rows are left after --exclude and --drop-missing. Leave emptier columns out with --ignore."
+        )
+    faults = first_faults(parts.flaws, kept, parts.by)
+
+    dropped = inputs.size - len(excluded) - remaining
+    settled = replace(options, include=include or None, exclude=exclude or None)
+    dataset = Dataset(
+        features=parts.features.matrix,
+        feature_names=parts.features.names,
+        categories=parts.features.categories,
+        metric=options.metric if options.needs_distance else "euclidean",
+        scale=parts.scale,
+        groupings=parts.groupings,
+        by=parts.by,
+        positions=np.arange(inputs.size),
+        lines=None if inputs.table is None else inputs.table.lines,
+        id_column=parts.id_column,
+        included=included,
+        scores=parts.scores,
+        faults=faults,
+        provenance=describe(inputs, parts, settled, digests, dropped=dropped, excluded=len(excluded)),
+    )
+    return dataset if kept is None else dataset.take(np.flatnonzero(kept))

@@ -1,0 +1,250 @@
+"""CSV, TSV and whitespace-separated text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from freewidth.errors import InputError
+from freewidth.pool import limits
+from freewidth.pool.columns import Column, NumberColumn, SeriesColumn
+from freewidth.pool.grid import table_of_rows, tidy_table
+from freewidth.pool.layout import HEAD_ROWS, Layout, find_layout
+from freewidth.pool.numerals import Notation, is_plain, notation_of, numeral
+from freewidth.pool.options import WHITESPACE, ReadOptions, quoted
+from freewidth.pool.table import Table, column_names, is_id_name, mentioned, mentioned_names, name_key
+
+if TYPE_CHECKING:
+    import polars as pl
+
+# Below this size the standard library has finished before polars is imported.
+BULK_BYTES = 2**20
+_SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)  # a tie goes to the one least likely to be part of a cell
+_HEAD_BYTES = 2**18
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_LEADING_ZERO_OR_LONG = re.compile(r"0\d+|\d{16,}")
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    padded: bool = False  # a space follows each separator
+
+    def rows(self, data: bytes, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
+        """Each row with the line that it starts on."""
+        text: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n")
+        text = islice(text, skipped, None)
+        if self.separator == WHITESPACE:
+            text = (line.strip().replace("\t", " ") + "\n" for line in text)
+        padded = self.padded or self.separator == WHITESPACE
+        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=padded, strict=True)
+        line = skipped + 1
+        while True:
+            try:
+                yield line, next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                if self.separator != "\t":
+                    raise InputError(
+                        f"Line {line} has a quotation mark that is not closed at the end of its cell, or a "
+                        f'cell that is too long ({error}). Inside a quoted cell, write "" for one mark.'
+                    ) from error
+                # Tab-separated files are often written with no quoting at all.
+                rest = data.decode().split("\n")[line - 1 :]
+                yield from enumerate((row.rstrip("\r").split("\t") for row in rest), line)
+                return
+            line = skipped + reader.line_num + 1
+
+
+def read_delimited(data: bytes, options: ReadOptions, as_written: bool) -> Table:
+    """`data` is UTF-8. With `as_written`, no cell is turned into a number on the way."""
+    if re.search(rb"\r(?!\n)", data[:_HEAD_BYTES]):
+        data = re.sub(rb"\r+\n", b"\n", data).replace(b"\r", b"\n")
+    if len(_CONTROL.findall(data[:1000])) > max(2, len(data[:1000]) // 20):
+        raise InputError(
+            "The file is not a table in a known format. If it is text, name its encoding, as in "
+            "--encoding utf-16-le; otherwise save it as CSV, xlsx, Parquet, JSON Lines or .npy."
+        )
+    skipped = options.skip_rows or 0
+    dialect = _find_dialect(data, skipped, options)
+    lines, head = _head(dialect, data, skipped)
+    layout = _fit_header(find_layout(head, lines, options), head, dialect, data)
+    body = head[layout.start :]
+    notation = notation_of(
+        (cell for row in body for cell in row[:200]), options.decimal, dialect.separator == ";"
+    )
+    above = lines[layout.start] - 1 if body else 0
+    if body and len(data) > BULK_BYTES:
+        typed = set() if as_written else _plain_number_columns(body, layout, notation, options)
+        if columns := _read_bulk(data, dialect, above, layout, notation, typed):
+            numbered = np.arange(above + 1, above + 1 + len(columns[0]), dtype=np.int32)
+            return tidy_table(columns, numbered, layout, options)
+    limits.check_memory("Reading this file line by line", 15 * len(data))
+    numbered_rows = list(dialect.rows(data, above)) if body else []
+    rows = [row for _, row in numbered_rows]
+    if dialect.separator == "\t":
+        rows = [_without_doubled_tabs(row, layout.width) for row in rows]
+    return table_of_rows(rows, [line for line, _ in numbered_rows], layout, notation, options)
+
+
+def _head(dialect: _Dialect, data: bytes, skipped: int) -> tuple[list[int], list[list[str]]]:
+    lines, rows, size = [], [], 0
+    for line, row in dialect.rows(data, skipped):
+        limits.check_shape("The table", 1, len(row))
+        lines.append(line)
+        rows.append(row)
+        size += sum(map(len, row))
+        if (len(rows) >= HEAD_ROWS and size) or (len(rows) >= 20 and size > _HEAD_BYTES):
+            break
+    return lines, rows
+
+
+def _find_dialect(data: bytes, skipped: int, options: ReadOptions) -> _Dialect:
+    declared = re.match(rb'"?sep=([,;|\t])"?\r?\n', data)
+    separator = options.separator or (declared and declared[1].decode()) or _likeliest(data, skipped, options)
+    sample, mark = data[:_HEAD_BYTES], separator.encode()
+    return _Dialect(
+        separator, padded=2 * sample.count(mark + b" ") > sample.count(mark) or mark + b' "' in sample
+    )
+
+
+def _likeliest(data: bytes, skipped: int, options: ReadOptions) -> str:
+    """The separator that cuts the first lines into the most table-like rows."""
+    wanted = mentioned_names(options)
+    sample = data[: 4 * _HEAD_BYTES]
+    fits = {}
+    for separator in _SEPARATORS:
+        if separator.encode() in sample or (separator == WHITESPACE and b"\t" in sample):
+            try:
+                rows = [row for row in _head(_Dialect(separator, padded=True), data, skipped)[1] if any(row)]
+            except InputError:
+                rows = [
+                    line.split(separator) for line in sample.decode(errors="ignore").splitlines()[:HEAD_ROWS]
+                ]
+            if fit := _fit(rows, separator, wanted):
+                fits[separator] = fit
+    best = max(fits, key=fits.__getitem__, default=None)
+    if best is None or best == ",":
+        # One column of 1,5 and 2,5 looks just like two columns of whole numbers under a title.
+        first, *rest = sample.decode(errors="ignore").split()[:HEAD_ROWS] or [""]
+        if "," not in first and any("," in cell for cell in rest) and all(map(numeral, rest)):
+            if options.decimal is None:
+                raise InputError(
+                    f"The lines under {quoted(first)} could be one column of numbers or two. "
+                    "Say which with --decimal comma, --decimal point or --separator comma."
+                )
+            return "\t"
+    return best or ","
+
+
+def _fit(rows: list[list[str]], separator: str, wanted: set[str]) -> tuple[bool, bool, bool, float] | None:
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return None
+    width = max(widths, key=lambda width: (widths[width], width))
+    names_found = any(len(row) > 1 and wanted & set(map(name_key, row[:1000])) for row in rows[:30])
+    start = next(index for index, row in enumerate(rows) if len(row) == width)
+    if 3 * sum(widths.values()) < len(rows) and not names_found:
+        return None
+    even = [row[:50] for row in rows if len(row) == width]
+    cells = [cell for row in even[-10:] for cell in row]
+    numbers = sum(1 for cell in cells if numeral(cell)) / len(cells)
+    if separator == WHITESPACE:
+        # Spaces are mostly just part of the text, or padding after the real separator.
+        whole_name = any(name_key("".join(row)) in wanted for row in rows[:30])
+        if whole_name or not (numbers or names_found) or any(cell[-1:] in (",", ";", "|") for cell in cells):
+            return None
+    regular = len(even) >= 0.8 * (len(rows) - start)
+    headed = not any(map(numeral, even[0])) and numbers > 0
+    return bool(names_found), regular, headed, numbers if separator in (",", WHITESPACE) else 1.0
+
+
+def _fit_header(layout: Layout, head: list[list[str]], dialect: _Dialect, data: bytes) -> Layout:
+    """Allow for NumPy's `# ` before the names, and for R, which writes no name above its row names."""
+    body = [row for row in head[layout.start :] if any(row)]
+    if layout.header is None or not body:
+        return layout
+    header = list(layout.header)
+    if dialect.separator == "\t":
+        header = _without_doubled_tabs(header, max(map(len, body)))
+    if dialect.separator == WHITESPACE and header[0] == "#" and len(header) == len(body[0]) + 1:
+        header.pop(0)
+    header[0] = header[0].removeprefix("# ")
+    one_more = all(len(row) == len(header) + 1 and row[-1].strip() for row in body)
+    row_names = one_more and len({row[0] for row in body}) == len(body) and all(all(row) for row in body)
+    if row_names and (dialect.separator != "," or b'\n"' in data[:_HEAD_BYTES]):
+        header.insert(0, "")
+    return replace(layout, header=tuple(header), width=len(header))
+
+
+def _without_doubled_tabs(row: list[str], width: int) -> list[str]:
+    """Tabs doubled to line columns up leave a row too long by exactly its empty cells."""
+    if len(row) > width and any(row[width:]) and len(cells := [cell for cell in row if cell]) == width:
+        return cells
+    return row
+
+
+def _plain_number_columns(
+    body: list[list[str]], layout: Layout, notation: Notation, options: ReadOptions
+) -> set[int]:
+    """The columns that polars can parse straight to numbers, because their spelling will not matter."""
+    if not notation.reads_points:
+        return set()
+    spelled = mentioned(options.id, options.group, options.by)
+    typed = set()
+    for position, name in enumerate(column_names(layout.header, layout.width)):
+        if {name_key(name), str(position + 1)} & spelled or is_id_name(name):
+            continue
+        cells = [row[position].strip() for row in body if position < len(row) and row[position].strip()]
+        if cells and all(is_plain(cell) and not _LEADING_ZERO_OR_LONG.fullmatch(cell) for cell in cells):
+            typed.add(position)
+    return typed
+
+
+def _read_bulk(
+    data: bytes, dialect: _Dialect, above: int, layout: Layout, notation: Notation, typed: set[int]
+) -> list[Column] | None:
+    """Columns by polars; None if the file bends the CSV rules, and so must be read line by line."""
+    import polars as pl
+
+    if (dialect.padded or dialect.separator == WHITESPACE) and b'"' in data:
+        return None
+    if dialect.separator == WHITESPACE:
+        data = data.replace(b"\t", b" ").replace(b"\r", b"")
+        while b"  " in data:
+            data = data.replace(b"  ", b" ")
+        data = data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+    names = column_names(layout.header, layout.width)
+    sample = data[: 4 * _HEAD_BYTES]
+    if sample.count(b"\n") * len(data) // len(sample) * len(names) > 2**26:
+        limits.check_shape("The table", data.count(b"\n") - above, len(names), cell_bytes=16)
+
+    # A cell such as n/a fails the typed read; as text it can be named in a message.
+    for numeric in (typed, set()) if typed else (typed,):
+        schema = {name: pl.Float64 if i in numeric else pl.String for i, name in enumerate(names)}
+        with suppress(pl.exceptions.PolarsError):
+            series = pl.read_csv(
+                data,
+                has_header=False,
+                skip_lines=above,
+                separator=dialect.separator,
+                schema=schema,
+                truncate_ragged_lines=False,
+            ).get_columns()
+            # Popped, so that each series is freed as soon as it has been copied.
+            return [_column_of(series.pop(0), notation) for _ in names]
+    return None
+
+
+def _column_of(cells: "pl.Series", notation: Notation) -> Column:
+    if cells.dtype.is_float():
+        return NumberColumn(cells.name, cells.to_numpy())
+    return SeriesColumn(cells.name, cells.fill_null(""), notation)

@@ -1,0 +1,188 @@
+"""The chosen rows, with every original column as it was written."""
+
+import csv
+import datetime
+import math
+import os
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from freewidth.errors import InputError
+from freewidth.files import spreadsheet_safe, write_atomically
+from freewidth.pool.arrays import table_of_array
+from freewidth.pool.columns import CellColumn, Column, text_of
+from freewidth.pool.options import ReadOptions, quoted
+from freewidth.pool.roles import find_roles, open_inputs
+from freewidth.pool.sources import STANDARD_INPUT, is_path
+from freewidth.pool.table import column_names
+
+ROW_FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
+# A number that comes back from a spreadsheet or a float with the same digits.
+_FAITHFUL_NUMBER = re.compile(r"(?=.{1,15}$)-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_SHEET_COLUMNS, _CELL_LENGTH = 16_384, 32_767
+
+
+@dataclass(frozen=True)
+class _Output:
+    name: str  # as written
+    cells: list[Any]
+    spelled_numbers: bool = False  # text that a typed format should hold as numbers
+    series: Any = None  # the same cells with their polars type, where the source had one
+
+
+def check_target(path: str | os.PathLike[str], inputs: Iterable[Any]) -> None:
+    """Refuse an output that is one of the inputs under any name. Inputs that are no paths are passed over."""
+    if not os.path.exists(path):
+        return
+    for source in filter(is_path, inputs):
+        for name in {os.path.expanduser(source), os.fspath(source).removeprefix("@")}:
+            same = (
+                _is_standard_input(path)
+                if name == STANDARD_INPUT
+                else os.path.exists(name) and os.path.samefile(name, path)
+            )
+            if same:
+                raise InputError(f"The output {os.fspath(path)!r} is also an input. Choose another name.")
+
+
+def write_rows(
+    data: Any, options: ReadOptions, positions: Sequence[int] | np.ndarray, path: str | os.PathLike[str]
+) -> None:
+    """`positions` count the data rows as given. The extension of `path` chooses the format."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in ROW_FORMATS:
+        raise InputError(
+            f"Cannot write rows to {quoted(Path(path).name)}. End the name with {', '.join(ROW_FORMATS)}."
+        )
+    check_target(path, [data, options.labels, options.include, options.exclude])
+    outputs, decimal_comma = _outputs(data, options, np.asarray(positions, dtype=np.int64))
+    if suffix == ".xlsx":
+        write_atomically(path, lambda scratch: _write_workbook(outputs, scratch))
+    elif suffix == ".parquet":
+        write_atomically(path, lambda scratch: _write_parquet(outputs, scratch))
+    else:
+        separator = "\t" if suffix == ".tsv" else ";" if decimal_comma else ","
+        write_atomically(path, lambda scratch: _write_text(outputs, separator, scratch))
+
+
+def _is_standard_input(path: str | os.PathLike[str]) -> bool:
+    try:
+        return os.path.samestat(os.fstat(0), os.stat(path))
+    except OSError:
+        return False
+
+
+def _outputs(data: Any, options: ReadOptions, rows: np.ndarray) -> tuple[list[_Output], bool]:
+    inputs = open_inputs(data, options, as_written=True)
+    tables = list(inputs.tables)
+    roles = find_roles(inputs, options)
+    if len(rows) and rows.max() >= inputs.size:
+        raise InputError("The data has fewer rows than when it was measured. Run the selection again.")
+
+    def output(name: str, column: Column) -> _Output:
+        cells = column.cells(rows)
+        spelled = [*column.sample(), *cells] if isinstance(column, CellColumn) else [None]
+        plain = all(
+            isinstance(cell, str) and (not cell or _FAITHFUL_NUMBER.fullmatch(cell)) for cell in spelled
+        )
+        return _Output(name, cells, plain and any(spelled) and column is not roles.id)
+
+    outputs = []
+    for table in tables:
+        for position, column in enumerate(table.columns):
+            found = output(column.name if table.header is None else table.header[position], column)
+            if table.frame is not None:
+                series = table.frame[:, position].gather(rows)
+                found = _Output(found.name, series.to_list(), series=series)
+            outputs.append(found)
+    outputs += [output(column.name, column) for columns in inputs.arrays.values() for column in columns]
+    if isinstance(array := inputs.data.content, np.ndarray):
+        outputs.insert(0, _Output("row", rows.tolist()))
+        chosen = array[np.ix_(rows, rows)] if options.metric == "precomputed" else array[rows]
+        outputs += [_Output(column.name, column.values.tolist()) for column in table_of_array(chosen).columns]
+    commas = any(
+        isinstance(c, CellColumn) and c.notation.mark == "," for table in tables for c in table.columns
+    )
+    return outputs, commas
+
+
+def _write_text(outputs: list[_Output], separator: str, path: Path) -> None:
+    table = [[output.name, *map(_text, output.cells)] for output in outputs]
+    # Without a byte-order mark, Excel garbles anything but ASCII.
+    encoding = "utf-8" if all(cell.isascii() for column in table for cell in column) else "utf-8-sig"
+    with path.open("w", encoding=encoding, errors="replace", newline="") as stream:
+        writer = csv.writer(stream, delimiter=separator)
+        writer.writerows(map(spreadsheet_safe, row) for row in zip(*table, strict=True))
+
+
+def _text(cell: Any) -> str:
+    return "" if isinstance(cell, float) and math.isnan(cell) else text_of(cell)
+
+
+def _write_workbook(outputs: list[_Output], path: Path) -> None:
+    import xlsxwriter
+
+    longest = max(len(_text(cell)) for output in outputs for cell in [output.name, *output.cells])
+    if len(outputs) > _SHEET_COLUMNS or longest > _CELL_LENGTH:
+        raise InputError(
+            "The rows have more columns or longer cells than a sheet holds. Write .csv or .parquet."
+        )
+    with (
+        path.open("wb") as stream,
+        xlsxwriter.Workbook(stream, {"in_memory": True, "remove_timezone": True}) as book,
+    ):
+        sheet = book.add_worksheet("Selection")
+        style = cache(lambda pattern: book.add_format({"num_format": pattern}))
+        for column, output in enumerate(outputs):
+            sheet.write_string(0, column, output.name, book.add_format({"bold": True}))
+            for row, cell in enumerate(output.cells, 1):
+                text = _text(cell)
+                if not text:
+                    continue
+                if output.spelled_numbers:
+                    decimals = len(text.partition(".")[2])
+                    sheet.write_number(
+                        row, column, float(text), style("0" + f".{'0' * decimals}" * (decimals > 0))
+                    )
+                elif isinstance(cell, bool):
+                    sheet.write_boolean(row, column, cell)
+                elif isinstance(cell, int | float) and (
+                    abs(cell) < 10**15 or (isinstance(cell, float) and math.isfinite(cell))
+                ):
+                    sheet.write_number(row, column, cell)
+                elif isinstance(cell, datetime.date) and cell.year >= 1900:
+                    pattern = "yyyy-mm-dd" + " hh:mm:ss" * (" " in text)
+                    sheet.write_datetime(row, column, cell, style(pattern))
+                else:
+                    sheet.write_string(row, column, text)
+        sheet.freeze_panes(1, 0)
+        sheet.autofit()
+
+
+def _write_parquet(outputs: list[_Output], path: Path) -> None:
+    import polars as pl
+
+    def series(output: _Output) -> pl.Series:
+        if output.series is not None:
+            return output.series
+        if output.spelled_numbers:
+            kind = pl.Float64 if any("." in cell for cell in output.cells) else pl.Int64
+            return pl.Series([cell or None for cell in output.cells], dtype=pl.String).cast(kind)
+        kinds = set(map(type, output.cells)) - {type(None)}
+        if len(kinds) == 1 and issubclass(kinds.pop(), bool | int | float | datetime.date | list):
+            with suppress(TypeError, OverflowError):
+                return pl.Series(output.cells)
+        return pl.Series([None if cell is None else _text(cell) for cell in output.cells], dtype=pl.String)
+
+    names = column_names([output.name for output in outputs], len(outputs))
+    with path.open("wb") as stream:
+        pl.DataFrame(
+            [series(output).alias(name) for name, output in zip(names, outputs, strict=True)]
+        ).write_parquet(stream)

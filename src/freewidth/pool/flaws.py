@@ -1,0 +1,103 @@
+"""Cells that cannot be used. They are gathered first, because their rows may yet leave the pool."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from freewidth.errors import InputError
+from freewidth.pool.columns import Column, VectorColumn
+from freewidth.pool.labels import MISSING
+from freewidth.pool.model import Grouping
+from freewidth.pool.numerals import is_missing
+from freewidth.pool.options import quoted
+from freewidth.pool.table import place
+
+
+@dataclass(frozen=True)
+class Flaw:
+    rows: np.ndarray  # ascending
+    explain: Callable[[int], str]  # what is wrong in a row, and the remedy
+    missing: bool = False  # whether --drop-missing removes these rows
+    lines: np.ndarray | None = None  # of all rows, in the file that holds the cells
+
+    def message(self, row: int, count: int) -> str:
+        where = place(row, None if self.lines is None else int(self.lines[row]))
+        return f"In {where}, {self.explain(row)}" + (f" {count:,} rows are affected." if count > 1 else "")
+
+
+def missing_cells(column: Column, rows: np.ndarray, needed: str) -> Flaw:
+    def explain(row: int) -> str:
+        text = column.text(row)
+        state = "is empty" if text.casefold() in ("", "nan") else f"holds {quoted(text)}"
+        return (
+            f"column {quoted(column.name)} {state}{' (NaN)' * (text.casefold() == 'nan')} where {needed} is "
+            "needed. Fill it in, or pass --drop-missing to leave such rows out."
+        )
+
+    return Flaw(rows, explain, missing=True)
+
+
+def number_flaws(column: Column, remedy: str = "") -> list[Flaw]:
+    """The cells of a column of numbers or vectors that are missing, and those that hold something else."""
+    numbers = column.numbers()
+    with np.errstate(over="ignore", invalid="ignore"):
+        if numbers.dtype.kind != "f" or np.isfinite(numbers.sum()):
+            return []
+    if isinstance(column, VectorColumn):
+        return [_vector_flaw(column)]
+    rows = np.flatnonzero(~np.isfinite(numbers))
+    texts, codes = column.take(rows).distinct()
+    missing = np.array([is_missing(text) for text in texts], dtype=bool)[codes]
+
+    def explain(row: int) -> str:
+        return (
+            f"column {quoted(column.name)} holds {quoted(column.text(row))}, which is not a number like the "
+            f"others in it. Correct it{remedy}."
+        )
+
+    return [missing_cells(column, rows[missing], "a number"), Flaw(rows[~missing], explain)]
+
+
+def _vector_flaw(column: VectorColumn) -> Flaw:
+    def explain(row: int) -> str:
+        position = int(np.argmin(np.isfinite(column.values[row])))
+        where = (
+            f"entry {position + 1} of column {quoted(column.name)}"
+            if column.name
+            else f"column {position + 1}"
+        )
+        return (
+            f"{where} is {str(column.values[row, position]).replace('nan', 'NaN')} where a finite number is "
+            "needed. Fill it in, or pass --drop-missing to leave such rows out."
+        )
+
+    return Flaw(np.flatnonzero(~np.isfinite(column.values).all(axis=1)), explain, missing=True)
+
+
+def surviving_rows(size: int, excluded: np.ndarray, droppable: list[Flaw]) -> np.ndarray | None:
+    """A mask of the rows that stay; None if they all do."""
+    gone = [rows for rows in (excluded, *(flaw.rows for flaw in droppable if flaw.missing)) if len(rows)]
+    if not gone:
+        return None
+    kept = np.ones(size, dtype=bool)
+    for rows in gone:
+        kept[rows] = False
+    return kept
+
+
+def first_faults(flaws: list[Flaw], kept: np.ndarray | None, by: Grouping | None) -> dict[int, str]:
+    """A message for one flawed row of each `by` pool. A flaw that belongs to no such pool is raised."""
+    faults: dict[int, str] = {}
+    spoiled: set[int] = set()
+    remaining = [(flaw, flaw.rows if kept is None else flaw.rows[kept[flaw.rows]]) for flaw in flaws]
+    for flaw, rows in sorted((pair for pair in remaining if len(pair[1])), key=lambda pair: pair[1][0]):
+        codes = np.full(len(rows), MISSING) if by is None else by.codes[rows]
+        pools, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+        for pool, row, count in zip(pools.tolist(), rows[firsts].tolist(), counts.tolist(), strict=True):
+            if pool == MISSING:
+                raise InputError(flaw.message(row, count))
+            if pool not in spoiled:
+                spoiled.add(pool)
+                faults[row] = flaw.message(row, count)
+    return faults

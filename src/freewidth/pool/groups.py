@@ -1,0 +1,131 @@
+"""Quota columns: labels as they are, bands of a number, and crossings of several columns."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from freewidth.errors import InputError
+from freewidth.pool.columns import Column, factorize, text_of
+from freewidth.pool.flaws import Flaw, missing_cells, number_flaws
+from freewidth.pool.labels import MISSING, Labels, part_of, read_labels
+from freewidth.pool.model import Grouping
+from freewidth.pool.numerals import is_plain
+from freewidth.pool.options import quoted
+
+EACH = "each"
+CROSS = "+"
+_MOST_PLAIN_VALUES = 20
+_QUICK_LOOK = 10_000  # rows
+
+
+@dataclass(frozen=True)
+class GroupColumn:
+    column: Column
+    rule: str = ""  # what follows the colon: cut points, EACH or nothing
+    given_as_array: bool = False
+
+
+@dataclass(frozen=True)
+class ReadGrouping:
+    grouping: Grouping  # with MISSING codes in the flawed rows
+    flaws: list[Flaw]
+    notes: tuple[str, ...] = ()
+
+
+def read_grouping(group: GroupColumn) -> ReadGrouping:
+    column = group.column
+    if column.kind == "lists":
+        raise InputError(
+            f"Column {quoted(column.name)} holds lists. A group column needs one label in each row."
+        )
+    if group.rule not in ("", EACH):
+        return _bands(column, _cut_points(column.name, group.rule))
+    if not group.rule and column.kind == "numbers" and len(column) > _QUICK_LOOK:
+        # This refuses a million measurements before they are all made into labels.
+        _check_few_values(group, read_labels(column.take(np.arange(_QUICK_LOOK))))
+    labels = read_labels(column)
+    if not group.rule:
+        _check_few_values(group, labels)
+    if not group.rule and len(labels.texts) == len(column) > _MOST_PLAIN_VALUES and not group.given_as_array:
+        raise InputError(
+            f"Column {quoted(column.name)} has a different value in each row, so it makes no groups. "
+            f"Choose a column whose values repeat, or insist with --group {column.name}:each."
+        )
+    return ReadGrouping(
+        Grouping(column.name, labels.texts, labels.codes), _unlabelled(column, labels), labels.notes
+    )
+
+
+def crossed(groupings: list[Grouping]) -> Grouping:
+    """One group for each combination that occurs, ordered by the first column, then by the next."""
+    result = groupings[0]
+    for other in groupings[1:]:
+        pairs = result.codes.astype(np.int64) * len(other.labels) + other.codes
+        pairs[(result.codes == MISSING) | (other.codes == MISSING)] = MISSING
+        used, codes = factorize(pairs)
+        if used[0] == MISSING:
+            used, codes = used[1:], codes - 1
+        name = result.name + CROSS + other.name
+        parts = (divmod(pair, len(other.labels)) for pair in used.tolist())
+        labels = tuple(result.labels[left] + CROSS + other.labels[right] for left, right in parts)
+        if len(set(labels)) < len(labels):
+            raise InputError(
+                f"Crossing {quoted(name)} gives two groups one name. Take {CROSS} out of the labels."
+            )
+        result = Grouping(name, labels, codes.astype(np.int32))
+    return result
+
+
+def _unlabelled(column: Column, labels: Labels) -> list[Flaw]:
+    rows = np.flatnonzero(labels.codes == MISSING)
+    return [missing_cells(column, rows, "a label")] if len(rows) else []
+
+
+def _check_few_values(group: GroupColumn, labels: Labels) -> None:
+    name = group.column.name
+    values = labels.values or ()
+    # An array was made to be labels, so any number of whole ones will do.
+    many = len(values) > _MOST_PLAIN_VALUES and not group.given_as_array
+    if many or any(value != value.to_integral_value() for value in values):
+        numbers = group.column.numbers()
+        thirds = np.unique(np.quantile(numbers[np.isfinite(numbers)], [1 / 3, 2 / 3], method="higher"))
+        cuts = ",".join(dict.fromkeys(f"{cut:.4g}" if abs(cut) < 1e4 else f"{cut:.0f}" for cut in thirds))
+        form = "group={{'{}': values}}" if group.given_as_array else "--group {}"
+        raise InputError(
+            f"Column {quoted(name)} holds {'over 20 different numbers' if many else 'fractions'}. "
+            f"Cut it into bands, as in {form.format(f'{name}:{cuts}')}, or make each value a group "
+            f"with {form.format(f'{name}:each')}."
+        )
+
+
+def _cut_points(name: str, rule: str) -> list[float]:
+    parts = [part.strip() for part in rule.split(",")]
+    cuts = [float(part) for part in parts if is_plain(part) and math.isfinite(float(part))]
+    if len(cuts) < len(parts) or any(low >= high for low, high in pairwise(cuts)):
+        raise InputError(
+            f"Cannot read {quoted(rule)} as bands of {quoted(name)}. "
+            f"Give rising numbers, as in {name}:25,60, or {name}:each."
+        )
+    return cuts
+
+
+def _bands(column: Column, cuts: list[float]) -> ReadGrouping:
+    """A cut point belongs to the band above it. The labels hold no sign that an option gives a meaning."""
+    if column.kind not in ("numbers", "empty"):
+        raise InputError(
+            f"Column {quoted(column.name)} holds {column.kind}, so it has no bands. Leave them out."
+        )
+    numbers = column.numbers()
+    names = [text_of(cut) for cut in cuts]
+    labels = (
+        f"under {names[0]}",
+        *(f"{a} to under {b}" for a, b in pairwise(names)),
+        f"{names[-1]} and over",
+    )
+    # Compared in the column's own precision, a float32 0.7 is not under 0.7.
+    edges = np.array(cuts, dtype=numbers.dtype if numbers.dtype == np.float32 else float)
+    codes = np.where(np.isfinite(numbers), np.searchsorted(edges, numbers, side="right"), MISSING)
+    grouping = part_of(Grouping(column.name, labels, codes), np.arange(len(codes)))
+    return ReadGrouping(grouping, number_flaws(column))

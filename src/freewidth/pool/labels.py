@@ -1,0 +1,116 @@
+"""Cells as labels: which are missing, which mean the same, and their tie-break order."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from freewidth.pool.columns import CellColumn, Column, factorize
+from freewidth.pool.model import Grouping
+from freewidth.pool.numerals import Notation, is_missing, is_plain, numeral, read_numbers
+from freewidth.pool.options import listed
+
+MISSING = -1
+# Fewer than for numbers: "none" and "unknown" are answers that people give.
+_NO_LABEL = re.compile(r"|\?|na|n/a|#n/a|<na>|nan|nat|null|#(div/0|value|ref|num)!|#name\?")
+_CODE = re.compile(r"[A-Z]{2,5}")
+_LEADING_ZERO = re.compile(r"0\d+")
+
+
+@dataclass(frozen=True)
+class Labels:
+    texts: tuple[str, ...]  # in tie-break order
+    codes: np.ndarray  # int32, MISSING where a row has no label
+    values: tuple[Decimal, ...] | None  # if every label is a number
+    notes: tuple[str, ...]
+
+
+def label_key(text: str) -> str:
+    """What two spellings of one label have in common."""
+    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("\0", "").split())
+    return folded[:-1] if folded[-1:] == "." and folded[-2:-1].isalpha() else folded
+
+
+def read_labels(column: Column) -> Labels:
+    spellings, codes = column.distinct()
+    keys = [label_key(text) for text in spellings]
+    present = _present(spellings, keys)
+    values = _values(column, [spellings[index].strip() for index in present])
+    if values is not None:
+        present = [index for index, value in zip(present, values, strict=True) if value.is_finite()]
+        values = [value for value in values if value.is_finite()]
+    members: dict[str | Decimal, list[int]] = {}
+    for index, key in zip(present, values or [keys[index] for index in present], strict=True):
+        members.setdefault(key, []).append(index)
+
+    recoded = np.full(len(spellings), MISSING, dtype=np.int32)
+    counts = np.bincount(codes, minlength=len(spellings)) if len(members) < len(present) else None
+    texts, merged = [], []
+    order = sorted(members)
+    for code, key in enumerate(order):
+        indices = members[key]
+        if counts is not None:
+            indices.sort(key=lambda index: (-counts[index], spellings[index].strip(), spellings[index]))
+        recoded[indices] = code
+        text = unicodedata.normalize("NFC", spellings[indices[0]].replace("\0", "").strip())
+        texts.append(text if isinstance(key, str) else _number_label(text, key))
+        if isinstance(key, str) and len(variants := sorted({spellings[index] for index in indices})) > 1:
+            merged.append(listed(variants, 4))
+    notes = ()
+    if merged:
+        more = f"; and {len(merged) - 3} more sets" * (len(merged) > 3)
+        sets = "; ".join(merged[:3]) + more
+        notes = (
+            f"Labels in {column.name!r} that differ only in case, spacing or spelling of the same letters were merged: {sets}.",
+        )
+    return Labels(tuple(texts), recoded[codes], None if values is None else tuple(map(Decimal, order)), notes)
+
+
+def part_of(grouping: Grouping, rows: np.ndarray) -> Grouping:
+    """The grouping of these rows alone, without the labels that none of them has."""
+    used, codes = factorize(grouping.codes[rows])
+    if len(used) and used[0] == MISSING:  # only in a pool that is already known to be at fault
+        used, codes = used[1:], codes - 1
+    labels = [grouping.labels[code] for code in used.tolist()]
+    if len(labels) < len(grouping.labels) and all(map(is_plain, labels)):
+        # The last label that was not a number may just have gone, and then numbers sort by value.
+        order = sorted(range(len(labels)), key=lambda index: float(labels[index]))
+        labels, codes = [labels[index] for index in order], np.append(np.argsort(order), MISSING)[codes]
+    return Grouping(grouping.name, tuple(labels), codes.astype(np.int32))
+
+
+def _present(spellings: Sequence[str], keys: Sequence[str]) -> list[int]:
+    present = [index for index, key in enumerate(keys) if not _NO_LABEL.fullmatch(key)]
+    # Beside EU and APAC, or US and GB, NA is a place.
+    if "na" in keys and present and all(_CODE.fullmatch(spellings[index].strip()) for index in present):
+        present += [index for index, text in enumerate(spellings) if text.strip() == "NA"]
+    return present
+
+
+def _values(column: Column, texts: list[str]) -> list[Decimal] | None:
+    """Each label's exact value, NaN for one that says it is missing; None unless they are all numbers."""
+    notation = column.notation if isinstance(column, CellColumn) else Notation()
+    if not all(numeral(text) or text in ("inf", "-inf") for text in texts):
+        return None
+    numbers = read_numbers(texts, notation, column.name).tolist()
+    if not all(
+        math.isfinite(number) or is_missing(text) for text, number in zip(texts, numbers, strict=True)
+    ):
+        return None
+    # Long whole numbers keep the digits that a float would lose.
+    return [
+        Decimal(text) if text.isascii() and text.isdigit() else Decimal(repr(number))
+        for text, number in zip(texts, numbers, strict=True)
+    ]
+
+
+def _number_label(text: str, value: Decimal) -> str:
+    """One spelling for 0, 0.0 and 0,00; a code such as 007 or 10% stays as it was written."""
+    found = numeral(text)
+    if _LEADING_ZERO.fullmatch(text) or (found and found.unit) or abs(value) >= 10**16:
+        return text
+    return str(int(value)) if value == int(value) else str(value)

@@ -1,0 +1,156 @@
+"""Where a table starts among the lines that people put above it, and whether it has a header."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_high, mode
+
+from freewidth.errors import InputError
+from freewidth.pool.numerals import is_missing, is_plain, mostly_numbers, numeral
+from freewidth.pool.options import ReadOptions, listed
+from freewidth.pool.table import mentioned_names, name_key
+
+HEAD_ROWS = 100
+_YEAR = re.compile(r"(19|20)\d\d")
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: tuple[str, ...] | None
+    start: int  # the first data row's index among the rows looked at
+    width: int
+    notes: tuple[str, ...]
+
+
+def find_layout(head: Sequence[Row], lines: Sequence[int], options: ReadOptions) -> Layout:
+    """Judge from a file's first rows. `lines` says where each stands, for messages."""
+    filled = {index: [cell.strip() for cell in row] for index, row in enumerate(head) if _count(row)}
+    if not filled:
+        raise InputError("The table is empty. Give a file with one row for each item.")
+    body = list(filled.values())[len(filled) // 3 :]
+    numeric = _numeric_columns(body)
+    wanted = mentioned_names(options)
+    top = min(filled) if options.skip_rows is not None else _top_row(filled, body, numeric, wanted)
+    below = [row for index, row in filled.items() if index > top]
+    has_header = options.header
+    if has_header is None:
+        has_header = _is_header(filled[top], below, numeric, wanted, lines[top], options)
+    if not has_header and options.skip_rows is None:
+        # Rows with gaps may stand before the first complete one.
+        top = next((i for i in filled if i < top and _is_data(filled[i], numeric)), top)
+    titles = [" ".join(filter(None, row)) for index, row in filled.items() if index < top]
+    notes = (f"Left out above the table: {listed(titles, 2)}.",) if titles else ()
+    if has_header:
+        return Layout(tuple(head[top]), top + 1, len(head[top]), notes)
+    notes += ("The table has no header, so its columns go by position.",) if options.header is None else ()
+    return Layout(None, top, mode(map(len, body)), notes)
+
+
+def _count(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _numeric_columns(body: list[list[str]]) -> list[int]:
+    sample = body[-30:]
+    return [
+        column
+        for column in range(mode(map(len, body)))
+        if mostly_numbers(
+            [row[column] for row in sample if column < len(row) and not is_missing(row[column])]
+        )
+    ]
+
+
+def _under(row: Row, numeric: list[int]) -> tuple[list[str], list[str]]:
+    """A row's numbers and its words, among the columns that hold numbers."""
+    numbers: list[str] = []
+    words: list[str] = []
+    for cell in (row[column] for column in numeric if column < len(row)):
+        if not is_missing(cell):
+            (numbers if is_plain(cell) or numeral(cell) else words).append(cell)
+    return numbers, words
+
+
+def _is_data(row: Row, numeric: list[int]) -> bool:
+    numbers, words = _under(row, numeric)
+    return len(numbers) > len(words) and not row[0].endswith(":")
+
+
+def _top_row(
+    filled: dict[int, list[str]], body: list[list[str]], numeric: list[int], wanted: set[str]
+) -> int:
+    """The header if there is one, else the first complete row."""
+    usual = median_high(map(_count, body))
+    candidates = []
+    for index, row in filled.items():
+        # An index column has no name, so a header may be one short.
+        corner = usual == 2 and len(row) == 2 and not row[0]
+        if (2 * _count(row) > usual or corner) and not (row[0].startswith("```") or row[0].endswith(":")):
+            candidates.append(index)
+            if _count(row) >= usual and _is_data(row, numeric):
+                break
+    if not candidates:
+        return min(filled)
+    named = [index for index in candidates if wanted & set(map(name_key, filled[index]))] if wanted else []
+    if not numeric:
+        return next(iter(named), candidates[0])
+    # Of several full lines of words, the last is nearest the data; a line of units repeats itself or has gaps.
+    return max(
+        named or candidates[:-1] or candidates,
+        key=lambda index: (not filled[index][0].startswith("# "), len(set(filled[index]) - {""})),
+    )
+
+
+def _is_header(
+    row: Row, below: list[list[str]], numeric: list[int], wanted: set[str], line: int, options: ReadOptions
+) -> bool:
+    if wanted and wanted & set(map(name_key, row)):
+        return True
+    if not below:
+        return not any(map(numeral, row))
+    if not numeric:
+        # Among words alone, a name is what does not come back further down its column.
+        return not any(cell and cell in other[i : i + 1] for i, cell in enumerate(row) for other in below)
+    numbers, words = _under(row, numeric)
+    if len(words) >= len(numbers):
+        return bool(words)
+    counts_up = _steps(numbers) == {1} and numbers[0] in ("0", "1")
+    if options.metric == "precomputed":
+        # Under a header the first distance is on the diagonal; without one, the header's place holds it.
+        return bool(words) or not row[0] or (counts_up and _is_zero(_under(below[0], numeric)[0][:1]))
+    others = [_under(other, numeric)[0] for other in below[:20]]
+    years = len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers))
+    years = years and not any(all(map(_YEAR.fullmatch, other)) for other in others)
+    evenly = len(numbers) > 2 and len(_steps(numbers)) == 1 and _steps(numbers) != {0}
+    evenly = evenly and not any(len(_steps(other)) == 1 for other in others)
+    # pandas numbers the columns that have no names, and leaves the corner above its index blank.
+    if numbers[0] == "0" and (counts_up or len(numbers) == 1) and not row[0] and all(r[0] for r in below):
+        return True
+    if counts_up and numbers[0] == "0" and evenly and not all(c.isdigit() for r in others for c in r):
+        return True
+    if words and (years or evenly):
+        return True
+    if words or years or evenly or (counts_up and numbers[0] == "0" and _all_fractions(others)):
+        raise InputError(
+            f"Line {line} ({listed(list(row), 4)}) could be the header or a row of data. "
+            "Say which with --header or --no-header."
+        )
+    return False
+
+
+def _steps(numbers: list[str]) -> set[int]:
+    """The differences along a run of whole numbers; nothing if they are not all whole."""
+    if not all(cell.isascii() and cell.isdigit() and len(cell) < 10 for cell in numbers):
+        return set()
+    return {int(right) - int(left) for left, right in pairwise(numbers)}
+
+
+def _is_zero(cells: list[str]) -> bool:
+    return any(found and 0 in (found.with_point, found.with_comma) for found in map(numeral, cells))
+
+
+def _all_fractions(rows: list[list[str]]) -> bool:
+    return not any(cell.lstrip("-").isdigit() for row in rows for cell in row)

@@ -1,0 +1,95 @@
+"""The record of how a pool was read: what a report states as assumed, and what a later check needs."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from freewidth.pool.digest import Piece, start_digest
+from freewidth.pool.options import ReadOptions
+from freewidth.pool.parts import Parts
+from freewidth.pool.roles import Inputs
+from freewidth.pool.sources import is_path
+
+Digests = dict[str, Callable[[], str]]
+
+
+def start_digests(inputs: Inputs, parts: Parts) -> Digests:
+    """A file is hashed as it is. Of data in memory, only what the result depends on is."""
+    matrix = parts.features.matrix
+    digests = {"sha256": inputs.data.file_digest or start_digest([matrix], matrix.nbytes)}
+    labels_file = inputs.labels and inputs.labels.file_digest
+    in_memory = (
+        inputs.arrays or (inputs.labels and not labels_file) or (inputs.table and not inputs.data.file_digest)
+    )
+    if in_memory:
+        pieces = _beside_features(parts, labels_file() if labels_file else "")
+        digests["labels_sha256"] = start_digest(pieces, 4 * inputs.size)
+    elif labels_file:
+        digests["labels_sha256"] = labels_file
+    return digests
+
+
+def _beside_features(parts: Parts, file_digest: str) -> Iterator[Piece]:
+    yield file_digest
+    for grouping in (*parts.groupings, *filter(None, [parts.by])):
+        yield "\0".join(grouping.labels)
+        yield grouping.codes
+    if parts.scores is not None:
+        yield parts.scores
+    if parts.id_column is not None:
+        yield from parts.id_column.content()
+
+
+def describe(
+    inputs: Inputs, parts: Parts, options: ReadOptions, digests: Digests, *, dropped: int, excluded: int
+) -> dict[str, Any]:
+    """JSON-ready facts; a pool adds `rows`, its size.
+
+    sha256, labels_sha256   of the data, and of the labels file or the labels, scores and ids in memory
+    name                    the file's base name, or None
+    rows_given              data rows, before `excluded` and `dropped` rows (two counts) left
+    features, left_out      the feature columns, and {column: why it is not one}
+    metric, scale, id       as resolved; `id` is None where ids are positions
+    notes                   sentences on what was assumed or left out
+    options                 the ReadOptions that rebuild the pool, but for those named in `in_memory`
+    in_memory               the options that were given as arrays, and that a check must be given again
+    """
+    in_memory = [*inputs.arrays, *["labels"] * (options.labels is not None and not is_path(options.labels))]
+    notes = list(parts.notes)
+    if dropped:
+        notes.append(f"Dropped {dropped:,} row{'s' * (dropped > 1)} with a missing cell.")
+    return {
+        **{key: wait() for key, wait in digests.items()},
+        "name": inputs.data.name,
+        "rows_given": inputs.size,
+        "features": list(parts.features.names),
+        "left_out": parts.left_out,
+        "metric": options.metric,
+        "scale": parts.scale,
+        "id": None if parts.id_column is None else parts.id_column.name,
+        "dropped": dropped,
+        "excluded": excluded,
+        "notes": notes,
+        "options": {
+            field.name: _json_ready(getattr(options, field.name))
+            for field in fields(options)
+            if field.name not in in_memory
+        },
+        "in_memory": in_memory,
+    }
+
+
+def _json_ready(value: Any) -> Any:
+    if value is None or isinstance(value, str | bool):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, np.bool_):
+        return bool(value)
+    if isinstance(value, Integral):
+        return int(value)
+    return [_json_ready(item) for item in value] if isinstance(value, Iterable) else str(value)

@@ -1,0 +1,245 @@
+"""Which column, or which of the caller's arrays, plays each part."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from freewidth.errors import InputError
+from freewidth.pool.arrays import table_of_array
+from freewidth.pool.columns import Column, VectorColumn
+from freewidth.pool.frames import column_of_values, table_of_frame
+from freewidth.pool.groups import EACH, GroupColumn
+from freewidth.pool.options import ReadOptions, quoted, suggestion
+from freewidth.pool.sources import Source, is_path, open_source
+from freewidth.pool.table import Table, is_column_spec, is_id_name, is_index_name, mentioned_names
+
+_COUNTER_NAMES = ("#", "no", "no.", "nr", "nr.", "row", "index", "idx", "number", "s.no", "level_0")
+_LOOK = 1000  # rows
+
+
+@dataclass
+class Inputs:
+    """The data and the labels beside it, and the finding of columns in them."""
+
+    data: Source
+    labels: Source | None
+    table: Table | None  # the data's columns; None for an array, until one is asked for by position
+    label_table: Table | None
+    size: int
+    arrays: dict[str, list[Column]] = field(default_factory=dict)  # the options that were given as values
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for table in (self.label_table, self.table) if table is not None]
+
+    def lookup(self, spec: object) -> Column | None:
+        for find in (Table.named, Table.at):
+            for table in self.tables:
+                if (column := find(table, spec)) is not None:
+                    return column
+        if not self.tables and isinstance(self.data.content, np.ndarray) and str(spec).isdigit():
+            self.table = table_of_array(self.data.content)
+            return self.table.at(spec)
+        return None
+
+    def column(self, option: str, value: Any) -> Column:
+        if not is_column_spec(value):
+            return self.given(option, option, value)
+        if (column := self.lookup(value)) is None:
+            raise unknown_column(option, value, self.tables)
+        return column
+
+    def given(self, option: str, name: str, values: Any) -> Column:
+        column = column_of_values(name, values)
+        if len(column) != self.size:
+            raise InputError(
+                f"{option} has {len(column):,} values and the data has {self.size:,} rows. Give one for each row."
+            )
+        self.arrays.setdefault(option, []).append(column)
+        return column
+
+    def lines_of(self, column: Column) -> np.ndarray | None:
+        return next((table.lines for table in self.tables if column in table.columns), None)
+
+
+@dataclass(frozen=True)
+class Roles:
+    groups: list[GroupColumn]
+    id: Column | None
+    score: Column | None
+    by: Column | None
+    reserved: dict[Column, str]  # the columns that are no feature by default, and why
+
+
+def open_inputs(data: Any, options: ReadOptions, as_written: bool = False) -> Inputs:
+    source = open_source(data, options, as_written)
+    table = source.content if isinstance(source.content, Table) else None
+    size = _size(source)
+    if not size:
+        raise InputError("The data has no rows. Give one row for each item, below any header.")
+    if options.labels is None:
+        return Inputs(source, None, table, None, size)
+    if table is not None and is_path(data):
+        # What settles the data's layout says nothing about another file's.
+        options = replace(options, header=None, separator=None, skip_rows=None, skip_footer=None, sheet=None)
+    labels, label_table = _open_labels(replace(options, metric="euclidean"), size, as_written)
+    return Inputs(source, labels, table, label_table, size)
+
+
+def _open_labels(options: ReadOptions, size: int, as_written: bool) -> tuple[Source, Table]:
+    if is_path(options.labels):
+        source = open_source(options.labels, options, as_written)
+        if (
+            isinstance(source.content, Table)
+            and options.header is None
+            and abs(source.content.size - size) == 1
+        ):
+            # The count of rows settles whether a first line of words is a header.
+            other = replace(options, header=source.content.header is None)
+            if (
+                not mentioned_names(options)
+                and _size(retried := open_source(options.labels, other, as_written)) == size
+            ):
+                source = retried
+    else:
+        source = Source(table_of_frame(options.labels) or Table((column_of_values("group", options.labels),)))
+    table = source.content if isinstance(source.content, Table) else table_of_array(source.content)
+    if table.size != size:
+        raise InputError(
+            f"The labels have {table.size:,} rows and the data has {size:,}. "
+            "Give one row of labels for each row of data, in the same order."
+        )
+    return source, table
+
+
+def _size(source: Source) -> int:
+    return source.content.size if isinstance(source.content, Table) else len(source.content)
+
+
+def find_roles(inputs: Inputs, options: ReadOptions) -> Roles:
+    groups = _groups(inputs, options.group)
+    if options.group is None and inputs.label_table is not None and not is_path(options.labels):
+        only = inputs.label_table.columns
+        groups = [GroupColumn(only[0], given_as_array=True)] if inputs.label_table.header is None else []
+    names = [group.column.name for group in groups]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"--group names column {quoted(repeated[0])} twice. Give it once.")
+    given = {option: getattr(options, option) for option in ("id", "score", "by")}
+    found = {option: inputs.column(option, value) for option, value in given.items() if value is not None}
+    for option, column in found.items():
+        if column.kind == "lists":
+            raise InputError(
+                f"Column {quoted(column.name)} holds lists. --{option} needs one value in each row."
+            )
+    identifiers = [column for table in inputs.tables for column in _id_columns(table, options)]
+    used = {group.column: "group" for group in groups} | {column: option for option, column in found.items()}
+    id_column = found.get("id") or _default_id([c for c in identifiers if c not in used], "by" in found)
+    reserved = dict.fromkeys(identifiers, "an id or row number") | used
+    return Roles(groups, id_column, found.get("score"), found.get("by"), reserved)
+
+
+def unknown_column(option: str, spec: object, tables: list[Table]) -> InputError:
+    start = f"--{option} names {quoted(str(spec))}, and there is no such column."
+    names = [column.name for table in tables for column in table.columns]
+    if not tables:
+        return InputError(f"{start} An array has no column names: give a table with --labels.")
+    if all(table.header is None for table in tables):
+        return InputError(
+            f"{start} No header was found: give a position from 1 to {len(tables[0].columns)}, or pass --header."
+        )
+    return InputError(f"{start} {suggestion(str(spec), names, 'columns')}")
+
+
+def _groups(inputs: Inputs, value: Any) -> list[GroupColumn]:
+    if value is None:
+        return []
+    if is_column_spec(value):
+        return _named_groups(inputs, str(value))
+    if isinstance(value, Mapping):
+        return [_given_group(inputs, str(name), labels) for name, labels in value.items()]
+    if isinstance(value, list | tuple) and _lists_columns(inputs, value):
+        return [
+            group
+            for number, part in enumerate(value, 1)
+            for group in (
+                _named_groups(inputs, str(part))
+                if is_column_spec(part)
+                else [_given_group(inputs, "group" if len(value) == 1 else f"group{number}", part)]
+            )
+        ]
+    if hasattr(value, "columns") and (frame := table_of_frame(value)):
+        return [_given_group(inputs, column.name, column.values) for column in frame.columns]
+    return [_given_group(inputs, "group", value)]
+
+
+def _lists_columns(inputs: Inputs, values: list[Any] | tuple[Any, ...]) -> bool:
+    """Whether a list names or holds several columns, as opposed to one label for each row."""
+    if len(values) > 20:
+        return False
+    if any(hasattr(value, "__len__") and not isinstance(value, str | bytes) for value in values):
+        return len(values) != inputs.size or all(
+            len(value) == inputs.size for value in values if not is_column_spec(value)
+        )
+    if not all(map(is_column_spec, values)) or len(set(values)) < len(values):
+        # Repeats are labels, unless a column was named twice by mistake.
+        return len(values) != inputs.size and all(isinstance(v, str) and inputs.lookup(v) for v in values)
+    if len(values) != inputs.size:
+        return bool(inputs.tables) or len(values) <= 2
+    return all(isinstance(value, str) and any(t.named(value) for t in inputs.tables) for value in values)
+
+
+def _named_groups(inputs: Inputs, spec: str) -> list[GroupColumn]:
+    if (column := inputs.lookup(spec)) is not None:
+        return [GroupColumn(column)]
+    name, colon, rule = spec.rpartition(":")
+    if colon:
+        rule = rule.strip()
+        return [GroupColumn(inputs.column("group", name), EACH if rule.lower() == EACH else rule or ":")]
+    return [GroupColumn(inputs.column("group", part)) for part in spec.split(",")]
+
+
+def _given_group(inputs: Inputs, spec: str, labels: Any) -> GroupColumn:
+    name, colon, rule = spec.rpartition(":")
+    return GroupColumn(inputs.given("group", name if colon else spec, labels), rule * bool(colon), True)
+
+
+def _id_columns(table: Table, options: ReadOptions) -> list[Column]:
+    """The columns that are plainly ids or row numbers, the likeliest first."""
+    named, numbering = [], []
+    for position, column in enumerate(table.columns):
+        if isinstance(column, VectorColumn):
+            continue
+        unnamed = position == 0 and table.is_unnamed(0) and len(table.columns) > 1 and column.kind != "empty"
+        if unnamed or is_index_name(column.name):
+            numbering.append(column)
+        elif is_id_name(column.name) or column.name in table.index:
+            named.append(column)
+        elif _may_count_rows(table, position, options) and _counts_rows(column):
+            numbering.append(column)
+    return sorted(named, key=lambda column: column.name.casefold() != "id") + numbering
+
+
+def _may_count_rows(table: Table, position: int, options: ReadOptions) -> bool:
+    if table.header is not None:
+        return table.columns[position].name.casefold() in _COUNTER_NAMES
+    in_a_file = table.lines is not None and options.metric != "precomputed"
+    return in_a_file and position == 0 and table.size >= 20 and len(table.columns) > 2
+
+
+def _counts_rows(column: Column) -> bool:
+    """Whether a column holds 0 to n − 1 or 1 to n, in any order."""
+    if column.kind != "numbers":
+        return False
+    numbers = np.sort(column.numbers())
+    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+
+def _default_id(candidates: list[Column], may_repeat: bool) -> Column | None:
+    """A column such as store_id names something other than the row if its values repeat."""
+    for column in candidates:
+        head = column.texts(np.arange(min(len(column), _LOOK)))
+        if len(set(head)) == len(head) or (column.name.casefold() == "id" and column.kind != "empty"):
+            return column
+    return candidates[0] if candidates and may_repeat else None

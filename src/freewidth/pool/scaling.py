@@ -1,0 +1,60 @@
+"""Putting columns on one scale. No step depends on the order of the rows beyond rounding."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+_BLOCK_CELLS = 2**16  # stays in the processor's cache
+_LANE_CELLS = 1024
+
+
+def column_range(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return _down_columns(np.minimum, matrix), _down_columns(np.maximum, matrix)
+
+
+def scaled(matrix: np.ndarray, scale: str, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """A new matrix under `standard`, `minmax` or `rank`. A constant column becomes zero."""
+    if scale == "rank":
+        return _ranks(matrix)
+    # A power of two brings huge and tiny columns near 1 exactly, so that nothing below overflows.
+    unit = np.ldexp(1.0, -np.maximum(np.frexp(np.maximum(-low, high))[1], -1000))
+    low, span = low * unit, high * unit - low * unit
+    result = np.empty_like(matrix)
+    for rows in _blocks(matrix):
+        np.multiply(matrix[rows], unit, out=result[rows])
+        result[rows] -= low
+    if scale == "standard":
+        mean = _down_columns(np.add, result) / len(result)
+        squares = np.zeros(len(mean))
+        for rows in _blocks(result):
+            result[rows] -= mean
+            squares += _down_columns(np.add, np.square(result[rows]))
+        span = np.sqrt(squares / len(result))
+    result /= np.where(span > 0, span, 1.0)
+    return result
+
+
+def _ranks(matrix: np.ndarray) -> np.ndarray:
+    """Average ranks, stretched to run from 0 to 1."""
+    result = np.zeros_like(matrix)
+    for column, values in enumerate(matrix.T):
+        _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+        if len(counts) > 1:
+            result[:, column] = ((np.cumsum(counts) - (counts + 1) / 2) / (len(values) - 1))[codes]
+    return result
+
+
+def _blocks(matrix: np.ndarray) -> Iterator[slice]:
+    step = max(1, _BLOCK_CELLS // matrix.shape[1])
+    return (slice(start, start + step) for start in range(0, len(matrix), step))
+
+
+def _down_columns(operation: np.ufunc, matrix: np.ndarray) -> np.ndarray:
+    """NumPy reduces a tall, narrow matrix row by row; laid side by side, the rows fill its vector lanes."""
+    rows, width = matrix.shape
+    abreast = _LANE_CELLS // width
+    if abreast < 2 or rows < 4 * abreast:
+        return operation.reduce(matrix, axis=0)
+    even = rows - rows % abreast
+    partial = operation.reduce(matrix[:even].reshape(-1, abreast * width), axis=0).reshape(abreast, width)
+    return operation.reduce(np.concatenate([partial, matrix[even:]]), axis=0)
