@@ -88,6 +88,11 @@ def sweep(corpus: Corpus) -> Iterator[Instance]:
             yield Instance("sweep", name, points.astype(np.int64), groups, 9, corpus=corpus.name)
 
 
+def wine_points(corpus: Corpus) -> np.ndarray:
+    """The paper rounds Wine Quality half up, and the other two corpora half to even."""
+    return np.floor(STEPS_PER_DEVIATION * corpus.z_scores + 0.5).astype(np.int64)
+
+
 def _draw_family(
     family: str, size: int, group_count: int, random: RandomState
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -108,9 +113,7 @@ def _draw_wines(corpus: Corpus, size: int, draw: int) -> tuple[np.ndarray, np.nd
     """Rows spread evenly over the range of quality, and their thirds by quality."""
     by_quality = np.argsort(corpus.classes, kind="stable")
     rows = np.sort(by_quality[7 * draw + np.arange(size) * len(by_quality) // size])
-    # The paper rounds this corpus half up, and the other two half to even.
-    points = np.floor(STEPS_PER_DEVIATION * corpus.z_scores[rows] + 0.5).astype(np.int64)
-    return points, 3 * _ranks(corpus.classes[rows]) // size
+    return wine_points(corpus)[rows], 3 * _ranks(corpus.classes[rows]) // size
 
 
 def _parting_direction(points: np.ndarray, classes: list[np.ndarray]) -> np.ndarray:

@@ -28,7 +28,7 @@ class Enumeration:
     """All selections of one task. Those that lack an included row have the value −inf."""
 
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self.task = task
         self._counts: dict[int, np.ndarray] = {}
         rows = np.arange(task.size)
         if task.maxmin:
@@ -44,7 +44,7 @@ class Enumeration:
     def best(self, limits: Limits) -> tuple[float, np.ndarray | None]:
         """The optimum under these limits and rows that reach it; (−inf, None) if no selection meets them."""
         allowed = np.ones(len(self.values), bool)
-        for group in np.flatnonzero((limits.floors > 0) | (limits.caps < self._task.k)):
+        for group in np.flatnonzero((limits.floors > 0) | (limits.caps < self.task.k)):
             counts = self._count(int(group))
             allowed &= (counts >= int(limits.floors[group])) & (counts <= int(limits.caps[group]))
         values = np.where(allowed, self.values, -np.inf)
@@ -54,14 +54,14 @@ class Enumeration:
     def _count(self, group: int) -> np.ndarray:
         if group in self._counts:
             return self._counts[group]
-        counts = _over_rows((self._task.groups == group).any(axis=0).astype(np.uint8), self._task.k)
+        counts = _over_rows((self.task.groups == group).any(axis=0).astype(np.uint8), self.task.k)
         if len(self._counts) < MAX_KEPT_COUNTS:
             self._counts[group] = counts
         return counts
 
     def _rows_at(self, place: int) -> np.ndarray:
-        rows, row = [], self._task.size
-        for held in range(self._task.k, 0, -1):
+        rows, row = [], self.task.size
+        for held in range(self.task.k, 0, -1):
             while comb(row, held) > place:
                 row -= 1
             place -= comb(row, held)

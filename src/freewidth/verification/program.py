@@ -1,6 +1,6 @@
 """The integer programs that ask one question: does any selection under these limits beat this value?
 
-They have no time limit and HiGHS may print, so they are run through `isolated`, in a process of their own.
+They have no time limit and HiGHS may print, so `claims` runs them in a process of their own.
 """
 
 from collections.abc import Sequence

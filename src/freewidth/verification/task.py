@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from freewidth.pool.model import Pool
 from freewidth.verification.distances import distance_matrix
 
 
@@ -36,6 +37,15 @@ class Task:
     included: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     gains: np.ndarray | None = None
     pair_weight: float = 1.0
+
+    @classmethod
+    def of(cls, pool: Pool, k: int, maxmin: bool, gains: np.ndarray | None, pair_weight: float) -> "Task":
+        groups, count = np.empty((len(pool.groupings), pool.size), np.int32), 0
+        for column, grouping in zip(groups, pool.groupings, strict=True):
+            column[:] = grouping.codes + count
+            count += len(grouping.labels)
+        features = pool.features if pair_weight else pool.features[:, :0]
+        return cls(features, pool.metric, k, maxmin, groups, count, pool.included, gains, pair_weight)
 
     @property
     def size(self) -> int:

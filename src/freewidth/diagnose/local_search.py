@@ -1,0 +1,51 @@
+"""The study's second baseline: make the best single swap until none helps."""
+
+import numpy as np
+
+from freewidth.quota.model import Quota
+from freewidth.solve.problem import Problem
+
+
+def swap_until_stuck(problem: Problem, quota: Quota, start: np.ndarray) -> np.ndarray:
+    """Rows that no swap of one row within the quota improves. `start` must meet the quota."""
+    rows, everyone = start.copy(), np.arange(problem.space.size)
+    distances = problem.space.block(rows, everyone)  # [seat, row]
+    value = problem.value(rows)
+    while True:
+        values = _after_swaps(problem, rows, distances, value)
+        values[~_allowed_swaps(problem, quota, rows)] = -np.inf
+        seat, row = divmod(int(values.argmax()), len(everyone))
+        if values[seat, row] <= value + problem.tolerance(value):
+            return np.sort(rows)
+        rows[seat], value = row, float(values[seat, row])
+        distances[seat] = problem.space.block(rows[seat : seat + 1], everyone)[0]
+
+
+def _after_swaps(problem: Problem, rows: np.ndarray, distances: np.ndarray, value: float) -> np.ndarray:
+    """[seat, row]: the value once that row takes that seat."""
+    if problem.objective == "maxsum":
+        worth = problem.pair_weight * distances.sum(axis=0) + (0 if problem.gains is None else problem.gains)
+        return value - worth[rows, None] + worth - problem.pair_weight * distances
+    among = distances[:, rows]
+    np.fill_diagonal(among, np.inf)
+    closest_without = _smallest_of_the_others(among)
+    np.fill_diagonal(closest_without, np.inf)
+    return np.minimum(closest_without.min(axis=1)[:, None], _smallest_of_the_others(distances))
+
+
+def _smallest_of_the_others(matrix: np.ndarray) -> np.ndarray:
+    """For each entry, the smallest other entry of its column."""
+    lowest = np.partition(matrix, 1, axis=0)
+    return np.where(matrix == lowest[0], lowest[1], lowest[0])
+
+
+def _allowed_swaps(problem: Problem, quota: Quota, rows: np.ndarray) -> np.ndarray:
+    membership = problem.membership
+    counts = membership.counts(rows)
+    leaving, entering = membership.cell_sets[membership.cell_of[rows], None], membership.cell_sets[None]
+    room = (counts > quota.floors)[leaving] & (counts < quota.caps)[entering]
+    allowed = ((leaving == entering) | room).all(axis=2)[:, membership.cell_of]
+    allowed[:, rows] = False
+    if len(membership.included):
+        allowed[np.isin(rows, membership.included)] = False
+    return allowed

@@ -1,0 +1,99 @@
+"""Test claims of the form "no selection under these limits is worth more than this"."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from freewidth.verification.enumeration import Enumeration, is_quick
+from freewidth.verification.task import Limits, Task
+
+# The integer programs hold a few copies of the whole distance matrix.
+MAX_MATRIX_ROWS = 4_000
+# The longest wait that every platform's timers accept.
+_LONGEST_WAIT_SECONDS = 1e6
+
+
+@dataclass(frozen=True)
+class Claim:
+    task: Task
+    limits: Limits
+    ceiling: float  # -inf claims that no selection meets the limits
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """A claim holds if it was decided by some `route` and has no counterexample."""
+
+    route: str | None = None
+    counterexample: np.ndarray | None = None
+    obstacle: str | None = None  # why it was not decided
+
+
+OUT_OF_TIME = Ruling(obstacle="the time limit ran out")
+
+
+def rule_on(claims: Sequence[Claim], seconds: float) -> list[Ruling]:
+    """By enumeration where that is quick, then by integer program, in order, until the time is up."""
+    deadline = time.monotonic() + seconds
+    rulings, for_program = [OUT_OF_TIME] * len(claims), []
+    listed = None
+    for place, claim in enumerate(claims):
+        task = claim.task
+        if not is_quick(task.size, task.k):
+            if task.size > MAX_MATRIX_ROWS and task.pair_weight:
+                rulings[place] = Ruling(
+                    obstacle=f"the integer program takes at most {MAX_MATRIX_ROWS:,} rows"
+                )
+            else:
+                for_program.append(place)
+        elif time.monotonic() < deadline:
+            if listed is None or listed.task is not task:
+                listed = Enumeration(task)
+            value, rows = listed.best(claim.limits)
+            rulings[place] = Ruling("enumeration", rows if value > claim.ceiling else None)
+    answers = rule_by_program([claims[place] for place in for_program], deadline - time.monotonic())
+    for place, ruling in zip(for_program, answers, strict=True):
+        rulings[place] = ruling
+    return rulings
+
+
+def rule_by_program(claims: Sequence[Claim], seconds: float) -> list[Ruling]:
+    """Run the integer programs in a process of their own. HiGHS can overrun its time limit, ignores Ctrl-C
+    and prints to standard output; a process can be silenced, and ended at any moment."""
+    if not claims or seconds <= 0:
+        return [OUT_OF_TIME] * len(claims)
+    seconds = min(seconds, _LONGEST_WAIT_SECONDS)
+    rest = OUT_OF_TIME
+    with tempfile.TemporaryDirectory() as folder:
+        answers = Path(folder, "answers")
+        answers.touch()
+        with suppress(subprocess.TimeoutExpired):
+            ended = subprocess.run(
+                [sys.executable, "-P", "-m", "freewidth.verification.worker", str(answers), str(seconds)],
+                input=pickle.dumps(list(claims)),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, map(str, sys.path)))},
+                timeout=seconds,
+            )
+            last_words = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            rest = Ruling(obstacle=f"the integer program stopped ({last_words or ended.returncode})")
+        # What follows the last line end is an answer that was cut off.
+        rulings = [_ruling(**json.loads(line)) for line in answers.read_text().split("\n")[:-1]]
+    return rulings + [rest] * (len(claims) - len(rulings))
+
+
+def _ruling(rows: list[int] | None = None, obstacle: str | None = None) -> Ruling:
+    if obstacle is not None:
+        return Ruling(obstacle=obstacle)
+    return Ruling("integer program", None if rows is None else np.array(rows))

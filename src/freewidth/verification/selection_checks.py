@@ -1,0 +1,142 @@
+"""Checks of quotas and selections against the data. Each yields the faults that it finds."""
+
+from collections.abc import Iterator
+from math import asin, comb, fsum, sqrt
+
+import numpy as np
+
+from freewidth.curve.records import Level, SelectionRecord
+from freewidth.verification.distances import EARTH_RADIUS_KM, distance_matrix
+from freewidth.verification.faults import differs
+from freewidth.verification.restatement import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE, Restatement
+
+
+def floors(asked: Restatement) -> Iterator[str]:
+    # As lists, because the order of the labels settles ties.
+    stated, sizes = (
+        [(column, *group) for column, labels in groups.items() for group in labels.items()]
+        for groups in (asked.record.groups, asked.by_name(asked.sizes.tolist()))
+    )
+    yield from differs("groups", stated, sizes)
+    for cell in asked.cells:
+        level, limits = cell.level, cell.limits
+        yield from differs(f"{cell.name}: seats", level.seats, cell.seats)
+        yield from differs(f"{cell.name}: cap", level.cap, cell.cap)
+        yield from differs(f"{cell.name}: floors", level.floors, asked.by_name(limits.floors.tolist()))
+        caps = asked.by_name(limits.caps.tolist(), keep=limits.caps < asked.task.k)
+        yield from differs(f"{cell.name}: caps", level.caps, caps)
+
+
+def selections(asked: Restatement) -> Iterator[str]:
+    for cell in asked.cells:
+        level = cell.level
+        if level.status in ("infeasible", "unknown"):
+            if level.rows or level.value is not None:
+                yield f"{cell.name} is {level.status}, yet has a selection"
+        elif fault := _malformed(asked, level.rows):
+            yield f"{cell.name}: {fault}"
+        elif level.value is None:
+            yield f"{cell.name} is {level.status}, yet has no value"
+        elif not cell.limits.admit(asked.task.counts(asked.rows_at(level.rows))):
+            yield f"{cell.name}: the rows do not meet the quota"
+    if asked.record.greedy and (fault := _malformed(asked, asked.record.greedy.rows)):
+        yield f"greedy: {fault}"
+
+
+def _malformed(asked: Restatement, positions: tuple[int, ...]) -> str | None:
+    pool = asked.pool
+    if len(positions) != asked.task.k or list(positions) != sorted(set(positions)):
+        return f"the rows are not {asked.task.k} different ones in ascending order"
+    within = positions[0] >= 0 and positions[-1] <= int(pool.positions[-1])
+    if not within or not np.array_equal(pool.positions[asked.rows_at(positions)], positions):
+        return "a row is not in the pool"
+    if not set(pool.positions[pool.included].tolist()) <= set(positions):
+        return "an included row is missing"
+    return None
+
+
+def counts(asked: Restatement) -> Iterator[str]:
+    for cell in asked.cells:
+        rows = asked.rows_at(cell.level.rows)
+        expected = asked.by_name(asked.task.counts(rows).tolist()) if len(rows) else {}
+        yield from differs(f"{cell.name}: counts", cell.level.counts, expected)
+
+
+def ids(asked: Restatement) -> Iterator[str]:
+    def ids_at(positions: tuple[int, ...]) -> tuple[str, ...]:
+        return asked.pool.ids.of(asked.rows_at(positions))
+
+    known = {rows: ids_at(rows) for rows in {cell.level.rows for cell in asked.cells}}
+    for cell in asked.cells:
+        yield from differs(f"{cell.name}: ids", cell.level.ids, known[cell.level.rows])
+    record = asked.record
+    if isinstance(record, SelectionRecord):
+        chosen, before = set(record.rows), set(record.baseline.rows)
+        yield from differs("brought_in", record.brought_in, ids_at(tuple(sorted(chosen - before))))
+        pushed_out = tuple(sorted(before - chosen)) if chosen else ()
+        yield from differs("pushed_out", record.pushed_out, ids_at(pushed_out))
+
+
+def values(asked: Restatement) -> Iterator[str]:
+    record = asked.record
+    stated = [(cell.name, cell.level.rows, cell.level.value) for cell in asked.cells]
+    if record.greedy:
+        stated.append(("greedy", record.greedy.rows, record.greedy.value))
+    for name, rows, value in stated:
+        if rows:
+            expected = asked.value_at(rows)
+            yield from differs(f"{name}: value", value, expected, 2 * asked.tolerance(expected))
+    scores = asked.pool.scores if record.objective == "score" else None
+    within = 0.0 if scores is None else 2 * RELATIVE_TOLERANCE * float(np.abs(scores).max())
+    best = _mean_score(asked, record.baseline)
+    for cell in asked.cells:
+        level, score, loss = cell.level, _mean_score(asked, cell.level), None
+        if score is not None and best is not None:
+            loss = score - best if asked.request["lower_is_better"] else best - score
+        yield from differs(f"{cell.name}: score", level.score, score, within)
+        yield from differs(f"{cell.name}: score_loss", level.score_loss, loss, within)
+        distance = _mean_distance(asked, level)
+        margin = max(RELATIVE_TOLERANCE * (distance or 0), ABSOLUTE_TOLERANCE)
+        yield from differs(f"{cell.name}: mean_distance", level.mean_distance, distance, margin)
+
+
+def _mean_score(asked: Restatement, level: Level) -> float | None:
+    if asked.record.objective != "score" or asked.pool.scores is None or not level.rows:
+        return None
+    return fsum(asked.pool.scores[asked.rows_at(level.rows)]) / len(level.rows)
+
+
+def _mean_distance(asked: Restatement, level: Level) -> float | None:
+    if asked.request["diversity"] is None or not level.rows:
+        return None
+    distances = distance_matrix(asked.pool.features, asked.pool.metric, asked.rows_at(level.rows))
+    return float(distances.sum()) / 2 / comb(len(level.rows), 2)
+
+
+def blend_scales(asked: Restatement) -> Iterator[str]:
+    """The scales that make a blend unit-free, from the whole distance matrix."""
+    pool, blend = asked.pool, asked.record.input["blend"]
+    assert pool.scores is not None, "a blend was restated"
+    ends = [float(pool.scores.min()), float(pool.scores.max())]
+    worst, best = reversed(ends) if asked.request["lower_is_better"] else ends
+    yield from differs("diversity", blend.get("diversity"), asked.request["diversity"])
+    yield from differs("score_worst", blend["score_worst"], worst)
+    yield from differs("score_best", blend["score_best"], best)
+    typical = _typical_distance(pool.features, pool.metric)
+    margin = max(RELATIVE_TOLERANCE * typical, ABSOLUTE_TOLERANCE)
+    yield from differs("distance_scale", blend["distance_scale"], typical, margin)
+
+
+def _typical_distance(features: np.ndarray, metric: str) -> float:
+    def pairs(metric: str) -> np.ndarray:
+        return distance_matrix(features, metric, np.arange(len(features)))[np.triu_indices(len(features), 1)]
+
+    if metric == "euclidean":
+        return sqrt(pairs("sqeuclidean").mean())
+    if metric == "haversine":
+        half_chords = np.sin(pairs(metric) / (2 * EARTH_RADIUS_KM))
+        return 2 * EARTH_RADIUS_KM * asin(min(1.0, sqrt((half_chords**2).mean())))
+    if metric == "jaccard":
+        differing = float(pairs("hamming").mean()) * features.shape[1]
+        return differing / (features.sum() / len(features) + differing / 2) if differing else 0.0
+    return float(pairs(metric).mean())

@@ -1,0 +1,168 @@
+"""Checks that statuses, verdicts, costs and the summary follow from the values and bounds as stated."""
+
+from collections.abc import Callable, Iterator
+from functools import wraps
+from math import inf
+
+import numpy as np
+
+from freewidth.curve.records import CurveRecord, Level
+from freewidth.verification.faults import differs
+from freewidth.verification.restatement import RELATIVE_TOLERANCE, Restatement
+
+_COST_TOLERANCE = 4 * RELATIVE_TOLERANCE
+
+
+def _at_either_tolerance(
+    check: Callable[[Restatement, float], Iterator[str]],
+) -> Callable[[Restatement], Iterator[str]]:
+    """The format leaves the absolute floor of the tolerance open, so a result may go by one or by none."""
+
+    @wraps(check)
+    def lenient(asked: Restatement) -> Iterator[str]:
+        best = asked.record.baseline.value or 0.0
+        faults = list(check(asked, asked.tolerance(best)))
+        if faults and any(check(asked, asked.tolerance(best, with_floor=False))):
+            yield from faults
+
+    return lenient
+
+
+def _span(level: Level) -> tuple[float, float]:
+    """The least and the most that the level's optimum can be."""
+    unbounded = -inf if level.status == "infeasible" else inf
+    return -inf if level.value is None else level.value, unbounded if level.bound is None else level.bound
+
+
+def statuses(asked: Restatement) -> Iterator[str]:
+    """Each status fits its value and bound, and no selection in the result breaks another level's bound."""
+    known = {cell.level.rows: cell.name for cell in asked.cells if cell.level.rows}
+    if asked.record.greedy:
+        known.setdefault(asked.record.greedy.rows, "greedy")
+    witnesses = [
+        (asked.value_at(rows), asked.task.counts(asked.rows_at(rows)), known[rows]) for rows in known
+    ]
+    worth = np.array([value for value, _, _ in witnesses])
+    held = np.array([counts for _, counts, _ in witnesses]).reshape(len(witnesses), len(asked.groups))
+    for cell in asked.cells:
+        level, (value, bound) = cell.level, _span(cell.level)
+        fits = {"optimal": value == bound, "infeasible": bound == -inf}.get(level.status, value < bound)
+        if not fits:
+            yield f"{cell.name} is {level.status} with value {level.value} and bound {level.bound}"
+        better = np.flatnonzero(worth > (bound if bound == -inf else asked.ceiling(bound)))
+        meets = ((held[better] >= cell.limits.floors) & (held[better] <= cell.limits.caps)).all(axis=1)
+        if meets.any():
+            value, _, name = witnesses[better[meets][0]]
+            yield f"{cell.name}: the rows of {name} meet its quota and reach {value}, above its bound"
+
+
+@_at_either_tolerance
+def verdicts(asked: Restatement, tolerance: float) -> Iterator[str]:
+    best, best_bound = _span(asked.record.baseline)
+    fewest, most = asked.count_ranges()
+    for cell in asked.cells:
+        value, bound = _span(cell.level)
+        if np.all(cell.limits.floors <= fewest) and np.all(cell.limits.caps >= most):
+            verdict = "free"  # the quota rules nothing out
+        elif cell.level.status == "infeasible":
+            verdict = "infeasible"
+        elif value >= best_bound - tolerance:
+            verdict = "free"
+        else:
+            verdict = "costs" if bound < best - tolerance else "unknown"
+        yield from differs(f"{cell.name}: verdict", cell.level.verdict, verdict)
+
+
+@_at_either_tolerance
+def costs(asked: Restatement, tolerance: float) -> Iterator[str]:
+    best, best_bound = _span(asked.record.baseline)
+
+    def cost(value: float) -> float | None:
+        if value == -inf:
+            return None
+        if value >= best - tolerance:
+            return 0.0
+        return 1 - value / best if best > tolerance else None
+
+    def cost_range(value: float, bound: float) -> tuple[float, float] | None:
+        if value == -inf:
+            return None
+        if best <= tolerance:
+            return (0.0, 1.0) if abs(value) <= tolerance < best_bound else None
+        least = 0.0 if bound >= best - tolerance else min(1 - bound / best, 1 - bound / best_bound)
+        return least, max(least, 1 - value / best, 1 - value / best_bound)
+
+    for cell in asked.cells:
+        level, (value, bound) = cell.level, _span(cell.level)
+        free = level.verdict == "free"
+        yield from differs(f"{cell.name}: cost", level.cost, 0.0 if free else cost(value), _COST_TOLERANCE)
+        expected = (0.0, 0.0) if free else cost_range(value, bound)
+        yield from differs(f"{cell.name}: cost_range", level.cost_range, expected, _COST_TOLERANCE)
+    if greedy := asked.record.greedy:
+        yield from differs("greedy: shortfall", greedy.shortfall, cost(greedy.value), _COST_TOLERANCE)
+
+
+@_at_either_tolerance
+def summary(asked: Restatement, tolerance: float) -> Iterator[str]:
+    record = asked.record
+    proven = all(cell.level.status in ("optimal", "infeasible") for cell in asked.cells)
+    yield from differs("proven", record.proven, proven)
+    if not isinstance(record, CurveRecord):
+        if asked.request["seats"] == "free":
+            yield from differs("the verdict at the free level", record.verdict, "free")
+        return
+    by_floors = asked.request["vary"] == "floors"
+    expected = {
+        **dict.fromkeys(
+            ("free_seats", "free_width", "free_through", "free_seats_range", "free_seats_estimate")
+        ),
+        **{
+            "free_cap": None,
+            "affordable_seats": None,
+            "affordable_cap": None,
+            "first_seat": {},
+            "shut_out": {},
+        },
+        **{name: asked.request[name] for name in ("vary", "max_cost")},
+        **(_floors_summary(asked, record, tolerance) if by_floors else _caps_summary(record)),
+    }
+    if record.max_cost is not None:
+        limit = record.max_cost * (1 + RELATIVE_TOLERANCE)
+        for level in record.levels:
+            if level.cost_range and level.cost_range[1] <= limit:
+                expected |= {"affordable_seats": level.seats, "affordable_cap": level.cap}
+    for name, value in expected.items():
+        yield from differs(name, getattr(record, name), value)
+    if by_floors and _span(record.levels[0]) != _span(record.baseline):
+        yield "level 0 and the baseline differ"
+
+
+def _floors_summary(asked: Restatement, record: CurveRecord, tolerance: float) -> dict[str, object]:
+    levels, best = list(enumerate(record.levels)), _span(record.baseline)[0]
+    free = max((seats for seats, level in levels if level.verdict == "free"), default=0)
+    possible = max((seats for seats, level in levels if level.verdict in ("free", "unknown")), default=0)
+    as_good = [
+        seats for seats, level in levels if level.value is not None and level.value >= best - tolerance
+    ]
+    through: int | None = record.k
+    for seats, level in reversed(levels):
+        if level.verdict != "free":
+            through = None if level.verdict == "unknown" else seats - 1
+    floors = np.array([cell.limits.floors for cell in asked.cells[1:]])
+    shut_out = asked.by_name(floors[-1], keep=floors[-1] == 0)
+    return {
+        "free_seats": free if free == possible else None,
+        "free_width": free / record.k if free == possible else None,
+        "free_through": through,
+        "free_seats_range": (free, possible),
+        "free_seats_estimate": max([free, *as_good]),
+        "first_seat": asked.by_name([next(iter(np.flatnonzero(seats).tolist()), None) for seats in floors.T]),
+        "shut_out": {column: tuple(labels) for column, labels in shut_out.items()},
+    }
+
+
+def _caps_summary(record: CurveRecord) -> dict[str, object]:
+    open_caps = {
+        level.cap or 0: level.verdict for level in record.levels if level.verdict in ("free", "unknown")
+    }
+    return {"free_cap": min(open_caps) if open_caps and open_caps[min(open_caps)] == "free" else None}
