@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from freewidth.errors import InputError
+from freewidth.pool.labels import label_key
 from freewidth.pool.model import Grouping
 from freewidth.pool.options import listed, quoted, suggestion
 from freewidth.quota.amounts import Amount
@@ -91,7 +92,7 @@ class GroupNames:
 
 def _key(label: str) -> str | Decimal:
     """Equal for spellings of one label: by value if it is a number, else whatever its case and spacing."""
-    text = " ".join(label.split()).casefold()
+    text = label_key(label)
     try:
         number = Decimal(text)
     except InvalidOperation:

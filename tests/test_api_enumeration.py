@@ -1,0 +1,30 @@
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+import freewidth as fw
+from benchmarks import soak
+from benchmarks.soak_cases import MIXES, make_case
+
+
+def test_every_mix_of_objective_metric_and_quota_agrees_with_enumeration():
+    seen = Counter()
+    for seed in range(3 * MIXES):
+        try:
+            seen += soak.check(make_case(seed))
+        except Exception as error:
+            error.add_note(f"python -m benchmarks.soak --cases 1 --seed {seed}")
+            raise
+    assert min(seen[kind] for kind in ("free", "costs", "infeasible", "refused")) >= 10, seen
+
+
+def test_the_comparison_notices_a_wrong_answer(monkeypatch):
+    case = make_case(0)
+    curve = fw.measure(case.data, case.k, **case.options)
+    wrong = replace(
+        curve, levels=(*curve.levels[:-1], replace(curve.levels[-1], value=curve.levels[-1].value + 1e-6))
+    )
+    monkeypatch.setattr(fw, "measure", lambda *_, **__: wrong)
+    with pytest.raises(AssertionError):
+        soak.check(case)
