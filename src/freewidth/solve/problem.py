@@ -44,9 +44,23 @@ class Problem:
         """Whether every value is a whole number that float64 holds exactly."""
         return self.gains is None and self.pair_weight == 1 and self.space.whole and self.scale < 2**53
 
+    @property
+    def rounding(self) -> float:
+        """More than the rounding error of a computed bound on a sum."""
+        return ABSOLUTE_TOLERANCE * self.scale
+
+    @property
+    def valuing_work(self) -> int:
+        """About how many nanoseconds it takes to value and record one selection."""
+        return 40_000 + self.k * self.k * self.space.pair_work // 3
+
     def tolerance(self, value: float) -> float:
         """How far from `value` another value still counts as equal to it."""
         return 0.0 if self.whole else max(RELATIVE_TOLERANCE * abs(value), ABSOLUTE_TOLERANCE * self.scale)
+
+    def slack(self, value: float) -> float:
+        """How far above `value` a proof of optimality may leave room: well inside the tolerance."""
+        return self.tolerance(value) / 10
 
     def value(self, rows: np.ndarray) -> float:
         if self.objective == "maxmin":

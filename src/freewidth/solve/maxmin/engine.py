@@ -1,0 +1,167 @@
+"""The max-min engine: find a good threshold by tabu search, then refute "better than that"."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from freewidth.quota.model import Quota
+from freewidth.solve import bitset
+from freewidth.solve.crew import Crew, Job
+from freewidth.solve.engine import Goal
+from freewidth.solve.maxmin.cliques import CliqueSearch
+from freewidth.solve.maxmin.clusters import Clusters
+from freewidth.solve.maxmin.graph import Graph
+from freewidth.solve.maxmin.scout import Scout
+from freewidth.solve.maxmin.tabu import Tabu
+from freewidth.solve.problem import Problem
+from freewidth.solve.rules import Rules
+
+import os
+# Up to this many rows the graph is built on the rows themselves, and beyond it on clusters.
+DIRECT_ROWS = int(os.environ.get("DIRECT", 3200))
+# Clusters hardly compress many dimensions, so such pools stay direct for as long as memory allows.
+DIRECT_ROWS_IN_MANY_DIMENSIONS = 12_000
+MANY_DIMENSIONS = 24
+MOST_CLUSTERS = 20_000
+_MOST_HUNTED = 4000
+_LEAST_HUNT = 500_000
+
+
+class MaxMin:
+    def __init__(self, problem: Problem, crew: Crew, rng: np.random.Generator) -> None:
+        self._problem, self._crew, self._rng = problem, crew, rng
+        space = problem.space
+        many_dimensions = space.geometry.columns >= MANY_DIMENSIONS
+        limit = DIRECT_ROWS_IN_MANY_DIMENSIONS if many_dimensions else DIRECT_ROWS
+        self._direct = space.is_matrix or space.size <= limit
+        self._scout = Scout(problem, crew, rng, whole_pool=self._direct)
+
+    def scout(self, goal: Goal, start: np.ndarray, work: int) -> Job[None]:
+        return self._scout.roam(goal, start, work)
+
+    def refute(self, goal: Goal, target: float) -> Job[None]:
+        def threshold() -> float:
+            return max(target, goal.value + self._problem.slack(goal.value) / 2)
+
+        return self._refute_on_rows(goal, threshold) if self._direct else self._refute_on_clusters(goal, threshold)
+
+    def _refute_on_rows(self, goal: Goal, threshold: Callable[[], float]) -> Job[None]:
+        rough = yield from self._scout.whole_pool()
+        rules = self._rules(goal.quota, self._problem.membership.cell_of[rough.rows], self._is_included(rough.rows))
+        hopeful = np.ones(len(rough.rows), np.bool_)
+        while (tested := threshold()) < goal.bound:
+            graph = Graph.of((yield from rough.graph(self._crew, tested)), rules)
+            search = CliqueSearch(self._crew, graph, bitset.pack(hopeful))
+            core = yield from search.reduce()
+            # The reduced graph keeps a better selection if there is one, and is much quicker to walk.
+            yield from self._scout.comb(goal, rough, np.sort(core), tested)
+            settled, clique = yield from _unless_outdated(search.run(), lambda: threshold() > tested)
+            if clique is not None:
+                goal.offer(rough.rows[clique])
+            elif settled:
+                goal.tighten(tested)
+            hopeful = search.hopeful()
+
+    def _refute_on_clusters(self, goal: Goal, threshold: Callable[[], float]) -> Job[None]:
+        kinds, rules_of_kinds = self._kinds(goal.quota)
+        clusters = Clusters(self._problem.space, self._crew, kinds, MOST_CLUSTERS)
+        del kinds
+        if not (yield from clusters.build(threshold())):
+            return
+        hunt_work = _LEAST_HUNT
+        while (tested := threshold()) < goal.bound:
+            if tested > clusters.threshold:
+                yield from clusters.raise_to(tested)
+            graph = Graph.of(clusters.adjacency, rules_of_kinds.among(clusters.kinds))
+            search = CliqueSearch(self._crew, graph, graph.everything())
+            core = yield from search.reduce()
+            to_split = np.zeros(len(clusters), np.bool_)
+            clique = yield from self._hunt(graph, clusters, core, to_split, hunt_work)
+            if clique is None:
+                settled, clique = yield from _unless_outdated(search.run(), lambda: threshold() > tested)
+                if clique is not None:
+                    to_split[self._too_coarse(clusters, clique)] = True
+                    hunt_work = max(hunt_work, search.work // 8)
+                elif settled:
+                    goal.tighten(tested)
+                    return
+            if clique is not None:
+                rows = [clusters.outer_rows(cluster, max(2, 400 // len(clique))) for cluster in clique]
+                yield from self._scout.polish(goal, clusters.centres[clique], np.concatenate(rows))
+            if not (yield from clusters.refine(search.hopeful(), to_split)):
+                return
+
+    def _hunt(
+        self, graph: Graph, clusters: Clusters, core: np.ndarray, to_split: np.ndarray, work: int
+    ) -> Job[np.ndarray | None]:
+        """Find cliques by tabu search and flag what each needs split, so that one round splits many."""
+        k = self._problem.k
+        if not k <= len(core) <= _MOST_HUNTED:
+            return None
+        core = core[np.argsort(clusters.kinds[core], kind="stable")]
+        linked = bitset.unpack(graph.adjacency[core], len(clusters)).take(core, axis=1).astype(np.float32)
+        yield len(core) * len(clusters)
+        tabu = Tabu(linked, graph.rules.among(core), self._rng.permutation(len(core))[:k], self._rng)
+        clique = None
+        while np.count_nonzero(to_split) <= k + len(clusters) // 8:
+            found = yield from tabu.climb(0.5, work + 100 * k * len(core), enough=1.0)
+            if found is None:
+                break
+            clique = core[found]
+            coarse = self._too_coarse(clusters, clique)
+            if not len(coarse):
+                break
+            to_split[coarse] = True
+            gone = found[to_split[clique]]
+            linked[gone] = linked[:, gone] = 0
+        return clique
+
+    def _too_coarse(self, clusters: Clusters, clique: np.ndarray) -> np.ndarray:
+        """The wider cluster of each pair whose centres are too near to be chosen together."""
+        clique = clique[np.argsort(clusters.radii[clique], kind="stable")]
+        centres = clusters.centres[clique]
+        near = np.tril(self._problem.space.block(centres, centres) <= clusters.threshold, -1)
+        return clique[near.any(axis=1) & (clusters.radii[clique] > 0)]
+
+    def _is_included(self, rows: np.ndarray) -> np.ndarray | None:
+        included = self._problem.membership.included
+        return np.isin(rows, included) if len(included) else None
+
+    def _rules(self, quota: Quota, cells: np.ndarray, is_included: np.ndarray | None) -> Rules:
+        """Rules for vertices of these cells. The included rows are one more set, whose floor is its size."""
+        membership, k = self._problem.membership, self._problem.k
+        caps = np.where(quota.caps >= membership.set_sizes, k, quota.caps)
+        rules = Rules(k, membership.cell_sets[cells], np.array(membership.column_starts), np.array(quota.floors), caps)
+        if is_included is None:
+            return rules
+        return Rules(
+            k,
+            np.column_stack([rules.sets, membership.set_count + is_included]),
+            np.append(rules.column_starts, membership.set_count + 2),
+            np.append(rules.floors, [0, len(membership.included)]),
+            np.append(caps, [k, k]),
+        )
+
+    def _kinds(self, quota: Quota) -> tuple[np.ndarray, Rules]:
+        """Number the rows so that equal numbers are alike to the quota; and the rules for those numbers."""
+        membership, k = self._problem.membership, self._problem.k
+        cell_count, included = len(membership.cell_sizes), membership.included
+        cells = np.concatenate([np.arange(cell_count), membership.cell_of[included]])
+        rules = self._rules(quota, cells, np.arange(len(cells)) >= cell_count if len(included) else None)
+        # Sets with neither a floor nor a cap need not be told apart.
+        binding = (rules.floors > 0) | (rules.caps < k)
+        told_apart = np.where(binding[rules.sets], rules.sets, -1)
+        _, examples, kind_of = np.unique(told_apart, axis=0, return_index=True, return_inverse=True)
+        kinds = kind_of.astype(np.int32)[membership.cell_of]
+        kinds[included] = kind_of[cell_count:]
+        return kinds, rules.among(examples)
+
+
+def _unless_outdated(search: Job[np.ndarray | None], outdated: Callable[[], bool]) -> Job[tuple[bool, np.ndarray | None]]:
+    """Run a search until it ends (True, and its answer) or a better selection makes its question moot."""
+    while not outdated():
+        try:
+            yield next(search)
+        except StopIteration as end:
+            return True, end.value
+    return False, None

@@ -1,0 +1,121 @@
+"""Single-precision distances among some rows, and the exact threshold graphs drawn from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from freewidth.solve import distance
+from freewidth.solve.bitset import lowest_bit, words_for
+from freewidth.solve.compiled import kernel
+from freewidth.solve.crew import SLICE, Crew, Job
+from freewidth.solve.distance import Geometry
+from freewidth.solve.space import Space, spans
+
+_EPSILON = float(np.finfo(np.float32).eps)
+_TINY = 1e-36  # single precision loses its digits below this
+# From this many coordinates a matrix product beats taking differences.
+PRODUCT_COLUMNS = 48
+_CELLS_IN_CACHE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Rough:
+    """`matrix[i, j]` is within `margin`, and float32 rounding, of `proxy(distance(rows[i], rows[j]))`."""
+
+    space: Space
+    rows: np.ndarray
+    matrix: np.ndarray
+    unit: float
+    margin: float
+
+    @classmethod
+    def among(cls, space: Space, crew: Crew, rows: np.ndarray) -> Job["Rough"]:
+        matrix = np.empty((len(rows), len(rows)), np.float32)
+        # Any increasing function of the distance serves, and squares need no root.
+        source = Space(space.geometry._replace(kind=distance.SQUARED)) if space.is_euclidean else space
+        unit = _unrooted(space, space.diameter_bound) or 1.0
+        if space.is_euclidean and space.geometry.columns >= PRODUCT_COLUMNS:
+            margin = yield from _fill_by_products(space.geometry.points[rows], unit, matrix)
+            return cls(space, rows, matrix, unit, margin)
+
+        def fill(span: slice) -> None:
+            for piece in spans(span.stop - span.start, max(32, _CELLS_IN_CACHE // len(rows))):
+                np.multiply(source.block(rows[span][piece], rows), 1 / unit, out=matrix[span][piece])
+
+        yield from crew.sweep(fill, len(rows), len(rows) * space.pair_work // 3)
+        return cls(space, rows, matrix, unit, _TINY)
+
+    def proxy(self, length: float) -> float:
+        return _unrooted(self.space, length) / self.unit
+
+    def graph(self, crew: Crew, threshold: float) -> Job[np.ndarray]:
+        """Adjacency bits of the pairs that are farther apart than the threshold: exactly those."""
+        proxy = self.proxy(threshold)
+        doubt = self.margin + 2 * _EPSILON * proxy
+        band = np.array([proxy - doubt, proxy + doubt], np.float32)
+        adjacency = np.empty((len(self.rows), words_for(len(self.rows))), np.int64)
+        geometry = self.space.geometry
+        yield from crew.sweep(
+            lambda span: _link_far_pairs(
+                geometry, self.rows, self.matrix, band, threshold, adjacency, span.start, span.stop
+            ),
+            len(self.rows),
+            len(self.rows) // 2 + 1,
+        )
+        return adjacency
+
+
+def _unrooted(space: Space, length: float) -> float:
+    if space.geometry.kind == distance.EUCLIDEAN:
+        return length * length
+    return 2 * length if space.geometry.kind == distance.COSINE else length
+
+
+def _fill_by_products(points: np.ndarray, unit: float, matrix: np.ndarray) -> Job[float]:
+    """Fill in |a|² + |b|² − 2a·b, and return the most that any entry can be off.
+
+    A float32 dot product of d terms is off by at most d·ε/2·|a||b| in any order of summation (Higham,
+    Accuracy and Stability of Numerical Algorithms, section 3.1). Centring keeps |a| and |b| small.
+    """
+    points = points - points[0]
+    points -= points.mean(axis=0)
+    points /= np.sqrt(unit)
+    squares = np.einsum("ij,ij->i", points, points)
+    ones = np.ones(len(points))
+    left = np.column_stack([-2 * points, squares, ones]).astype(np.float32)
+    right = np.column_stack([points, ones, squares]).astype(np.float32)
+    work_each = len(points) * (1 + left.shape[1] // 64)
+    for span in spans(len(points), SLICE // work_each):
+        np.matmul(left[span], right.T, out=matrix[span])
+        yield (span.stop - span.start) * work_each
+    np.fill_diagonal(matrix, 0)
+    return 2 * (left.shape[1] + 4) * _EPSILON * float(squares.max()) + _TINY
+
+
+@kernel
+def _link_far_pairs(
+    geometry: Geometry,
+    rows: np.ndarray,
+    matrix: np.ndarray,
+    band: np.ndarray,
+    threshold: float,
+    adjacency: np.ndarray,
+    start: int,
+    stop: int,
+) -> None:
+    """Entries above the band are far and entries below it are near. Those inside it are measured again."""
+    low, high = band[0], band[1]
+    for i in range(start, stop):
+        for word in range(adjacency.shape[1]):
+            entries = matrix[i][word * 64 :]
+            far = maybe = 0
+            for bit in range(min(64, len(entries))):
+                far |= np.int64(entries[bit] > high) << bit
+                maybe |= np.int64(entries[bit] >= low) << bit
+            maybe &= ~far
+            while maybe:
+                bit = lowest_bit(maybe)
+                maybe &= maybe - 1
+                if distance.distance(geometry, rows[i], rows[word * 64 + bit]) > threshold:
+                    far |= 1 << bit
+            adjacency[i, word] = far

@@ -1,0 +1,133 @@
+"""Better max-min selections, by tabu search on the whole pool or on a bench of promising rows."""
+
+import numpy as np
+
+from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job
+from freewidth.solve.engine import Goal
+from freewidth.solve.maxmin.rough import Rough
+from freewidth.solve.maxmin.tabu import Tabu
+from freewidth.solve.problem import Problem
+from freewidth.solve.pull import best_of_each
+from freewidth.solve.rules import Rules
+from freewidth.solve.space import spans
+
+import os
+# How much a deep clash outweighs a shallow one. No one value suits both the plane and many dimensions.
+_SLOPES = tuple(map(float, os.environ.get("SLOPES", "0,4,32").split(",")))
+_LEAST_BENCH = 1200
+_MOST_BENCH = 5000
+# A bench is walked for this many times the work of building it.
+_BENCH_LIFE = 3
+
+
+class Scout:
+    def __init__(self, problem: Problem, crew: Crew, rng: np.random.Generator, whole_pool: bool) -> None:
+        self._problem, self._crew, self._rng, self._whole_pool = problem, crew, rng, whole_pool
+        self._bench: Rough | None = None
+        self._building: Job[Rough] | None = None
+        self._life = 0
+        self._walks = 0
+
+    def whole_pool(self) -> Job[Rough]:
+        """The matrix of all rows. Whichever job asks for it carries on building it."""
+        if self._building is None:
+            self._building = self._matrix(np.arange(self._problem.space.size))
+        while self._bench is None:
+            try:
+                work = next(self._building)
+            except StopIteration as end:
+                self._bench = end.value
+            else:
+                yield work
+        return self._bench
+
+    def roam(self, goal: Goal, start: np.ndarray, work: int) -> Job[None]:
+        if self._whole_pool:
+            yield from self._walk(goal, (yield from self.whole_pool()), start, work)
+            return
+        while work > 0:
+            if self._bench is None or self._life <= 0 or not np.isin(start, self._bench.rows).all():
+                self._bench = None
+                self._bench, cost = yield from self._new_bench(start, work)
+                self._life, work = _BENCH_LIFE * cost, max(work - cost, work // 2)
+            part = min(work, self._life)
+            self._life, work = self._life - part, work - part
+            start = yield from self._walk(goal, self._bench, start, part)
+
+    def comb(self, goal: Goal, rough: Rough, core: np.ndarray, threshold: float) -> Job[None]:
+        """A short walk among some rows of a matrix, for a selection above the threshold."""
+        if not self._problem.k < len(core) <= _MOST_BENCH:
+            return
+        part = Rough(rough.space, rough.rows[core], rough.matrix[core].take(core, axis=1), rough.unit, rough.margin)
+        included = self._problem.membership.included
+        others = self._rng.permutation(np.setdiff1d(part.rows, included) if len(included) else part.rows)
+        if len(others) + len(included) == len(core):
+            start = np.concatenate([included, others[: self._problem.k - len(included)]])
+            yield from self._walk(goal, part, start, 20 * self._problem.k * len(core), threshold)
+
+    def polish(self, goal: Goal, start: np.ndarray, near_rows: np.ndarray) -> Job[None]:
+        """Offer a selection, and what a short walk among the rows near it makes of it."""
+        goal.offer(start)
+        rough = yield from self._matrix(np.union1d(start, near_rows))
+        yield from self._walk(goal, rough, start, 20 * len(start) * len(rough.rows))
+
+    def _matrix(self, rows: np.ndarray) -> Job[Rough]:
+        by_cell = rows[np.argsort(self._problem.membership.cell_of[rows], kind="stable")]
+        return Rough.among(self._problem.space, self._crew, by_cell)
+
+    def _walk(self, goal: Goal, rough: Rough, start: np.ndarray, work: int, above: float = 0.0) -> Job[np.ndarray]:
+        """Walk from `start` on every thread; return the last better selection, or else where a walk ended."""
+        problem, included = self._problem, self._problem.membership.included
+        if len(included):
+            start = np.concatenate([included, np.setdiff1d(start, included)])
+        order = np.argsort(rough.rows)
+        places = order[np.searchsorted(rough.rows, start, sorter=order)]
+        rules = Rules.of(problem.membership, goal.quota, problem.k, rough.rows)
+        threads = self._crew.workers if work > WORTH_A_THREAD else 1
+        walks = [Tabu(rough.matrix, rules, places, self._rng, len(included)) for _ in range(threads)]
+        best = None
+        while work > 0 and goal.value < goal.bound:
+            settle = goal.rows is None
+            aim = rough.proxy(problem.value(start) if settle else max(goal.value, above)) + rough.margin
+            enough, part = rough.proxy(goal.bound) * (1 - 1e-7), min(work, SLICE)
+            self._walks += 1
+            slopes = [_SLOPES[(self._walks + thread) % len(_SLOPES)] for thread in range(threads)]
+            results = self._crew.map(
+                lambda thread: walks[thread].run(aim, settle, enough, slopes[thread], part),  # noqa: B023
+                range(threads),
+            )
+            for found, _ in results:
+                if found is not None:
+                    best = rough.rows[found]
+                    goal.offer(best)
+            done = max(done for _, done in results) + problem.valuing_work
+            work -= max(done, part)
+            yield done
+        return rough.rows[walks[0].members] if best is None else best
+
+    def _new_bench(self, start: np.ndarray, work: int) -> Job[tuple[Rough, int]]:
+        """The selection, the best replacements for each member, the best of each cell, and some at random."""
+        space, membership, k = self._problem.space, self._problem.membership, self._problem.k
+        size = min(max(_LEAST_BENCH, min(_MOST_BENCH, 8 * k), 2 * k), space.size)
+        examined = max(4 * size, work // (k * space.pair_work * _BENCH_LIFE))
+        rows = np.arange(space.size) if examined >= space.size else self._rng.integers(space.size, size=examined)
+        nearest, room = np.empty(len(rows), np.int64), np.empty(len(rows))
+
+        def survey(span: slice) -> None:
+            for piece in spans(span.stop - span.start, max(8, (1 << 16) // k)):
+                lengths = space.block(rows[span][piece], start)
+                nearest[span][piece] = closest = lengths.argmin(axis=1)
+                lengths[np.arange(len(lengths)), closest] = np.inf
+                room[span][piece] = lengths.min(axis=1)  # what the row would have in its nearest member's place
+
+        work_each = k * (space.pair_work // 2 + 1) + 50
+        yield from self._crew.sweep(survey, len(rows), work_each)
+        spare = max(0, size - k)
+        chosen = [
+            start,
+            rows[best_of_each(nearest, room, 1 + spare // 2 // k)],
+            rows[best_of_each(membership.cell_of[rows], room, 1 + spare // 4 // len(membership.cell_sizes))][: 2 * size],
+            self._rng.integers(space.size, size=spare // 4),
+        ]
+        rough = yield from self._matrix(np.unique(np.concatenate(chosen)))
+        return rough, (len(rows) * work_each + len(rough.rows) ** 2 * space.pair_work // 3) // self._crew.workers

@@ -1,0 +1,1 @@
+"""Max-sum: bound the value by tangents to a concave function that lies above it."""

@@ -1,0 +1,79 @@
+"""A max-sum problem cut down to some rows, with some of them already chosen."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from freewidth.quota.model import Quota
+from freewidth.solve.crew import Crew, Job
+from freewidth.solve.maxsum.relaxation import Model
+from freewidth.solve.problem import Problem
+from freewidth.solve.pull import pulls
+from freewidth.solve.rules import Rules
+
+
+@dataclass(frozen=True)
+class Part:
+    problem: Problem
+    chosen: np.ndarray
+    worth: float  # of the chosen rows alone
+    rows: np.ndarray  # ascending; the others on offer
+    gains: np.ndarray  # each one's own, plus its links to the chosen rows
+    links: np.ndarray
+    shift: float  # taken from the diagonal, it makes `links` concave
+
+    @classmethod
+    def of(cls, problem: Problem, crew: Crew, chosen: np.ndarray, rows: np.ndarray, shift: float) -> Job["Part"]:
+        space, links = problem.space, np.empty((len(rows), len(rows)))
+
+        def fill(span: slice) -> None:
+            np.multiply(space.block(rows[span], rows), problem.pair_weight, out=links[span])
+
+        yield from crew.sweep(fill, len(rows), 1 + len(rows) * space.pair_work // 2)
+        gains = np.zeros(len(rows)) if problem.gains is None else problem.gains[rows]
+        if len(chosen):
+            gains = gains + (yield from pulls(space, crew, chosen, np.full(len(chosen), problem.pair_weight), rows))
+        return cls(problem, chosen, problem.value(chosen) if len(chosen) else 0.0, rows, gains, links, shift)
+
+    @cached_property
+    def _hull(self) -> np.ndarray:
+        return self.links - self.shift * np.eye(len(self.rows)) if self.shift else self.links
+
+    @cached_property
+    def _scales(self) -> tuple[float, float]:
+        if not len(self.rows):
+            return 1.0, 0.0
+        link, gain = float(self.links.mean()) + self.shift, float(np.abs(self.gains).max())
+        steepest = link * self.problem.k + gain
+        return max(link / 2, float(np.ptp(self.gains)) / 8, 1e-3 * steepest) or 1.0, 1e-14 * steepest
+
+    def rules(self, quota: Quota) -> Rules:
+        membership = self.problem.membership
+        counts = membership.counts(self.chosen)
+        left = Quota(quota.floors - counts, quota.caps - counts)
+        return Rules.of(membership, left, self.problem.k - len(self.chosen), self.rows)
+
+    def model(self, quota: Quota) -> Model:
+        return Model(self.links, self._hull, self.rules(quota), *self._scales)
+
+    def places(self, rows: np.ndarray) -> np.ndarray | None:
+        """Where the rows of a selection stand, the chosen ones aside; None unless all are on offer."""
+        if len(self.chosen):
+            rows = np.setdiff1d(rows, self.chosen)
+        places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
+        return places if (self.rows[places] == rows).all() else None
+
+    def selection(self, places: np.ndarray) -> np.ndarray:
+        return np.concatenate([self.chosen, self.rows[places]])
+
+    def twins(self) -> np.ndarray:
+        """For each row, the first that has the same cell, the same gain and the same links to all others."""
+        twins = np.arange(len(self.rows))
+        cells = self.problem.membership.cell_of[self.rows]
+        for place in np.flatnonzero(np.count_nonzero(self.links == 0, axis=1) > 1):
+            alike = (self.links[place] == 0) & (cells == cells[place]) & (self.gains == self.gains[place])
+            first = alike.argmax()
+            if (self.links[first] == self.links[place]).all():
+                twins[place] = twins[first]
+        return twins

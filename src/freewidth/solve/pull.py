@@ -1,0 +1,72 @@
+"""The pull on a row: the weighted sum of its distances to some other rows."""
+
+import numpy as np
+
+from freewidth.solve import distance
+from freewidth.solve.crew import Crew, Job
+from freewidth.solve.space import ROUNDING, Space, spans
+
+_CELLS_IN_CACHE = 1 << 16
+
+
+def pulls(space: Space, crew: Crew, sources: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> Job[np.ndarray]:
+    out = np.empty(len(rows))
+
+    def fill(span: slice) -> None:
+        part, into = rows[span], out[span]
+        for piece in spans(len(part), max(16, _CELLS_IN_CACHE // len(sources))):
+            into[piece] = np.einsum("i,ij->j", weights, space.block(sources, part[piece]))
+
+    yield from crew.sweep(fill, len(rows), len(sources) * space.pair_work // 2)
+    return out
+
+
+def squares_from(space: Space, crew: Crew, anchor: np.ndarray, offset: np.ndarray) -> Job[np.ndarray]:
+    """Every row's squared distance from the point anchor + offset."""
+    points, out = space.geometry.points, np.empty(space.size)
+    yield from crew.sweep(
+        lambda span: distance.squares_from(points, anchor, offset, out, span.start, span.stop),
+        space.size,
+        space.pair_work,
+    )
+    return out
+
+
+def pull_ceilings(space: Space, crew: Crew, sources: np.ndarray, weights: np.ndarray) -> Job[np.ndarray]:
+    """An upper bound on every row's pull, in one pass where the space allows it.
+
+    Σ w‖x − p‖² is (Σw)‖x − mean‖² plus a constant. For unsquared distances the root is concave, so
+    Σ w‖x − p‖ ≤ √(Σw · Σ w‖x − p‖²).
+    """
+    if not space.is_euclidean:
+        return (yield from pulls(space, crew, sources, weights, np.arange(space.size)))
+    points, mass = space.geometry.points, float(weights.sum())
+    anchor = points[sources[0]]
+    offsets = points[sources] - anchor
+    mean = np.einsum("i,ij->j", weights, offsets) / mass
+    offsets -= mean
+    out = yield from squares_from(space, crew, anchor, mean)
+    out += np.einsum("i,ij,ij->", weights, offsets, offsets) / mass
+    if space.geometry.kind == distance.EUCLIDEAN:
+        np.sqrt(out, out=out)
+    out *= mass * (0.5 if space.geometry.kind == distance.COSINE else 1.0) * (1 + ROUNDING)
+    return out
+
+
+def largest(values: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the `count` largest values, in no order."""
+    if count >= len(values):
+        return np.arange(len(values))
+    return np.argpartition(values, len(values) - count)[len(values) - count :]
+
+
+def best_of_each(keys: np.ndarray, merits: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the `count` largest merits under each key, in linear time."""
+    sizes = np.bincount(keys)
+    # NumPy sorts 16-bit keys by radix.
+    by_key, stops = np.argsort(keys.astype(np.uint16) if len(sizes) <= 2**16 else keys, kind="stable"), np.cumsum(sizes)
+    kept = [by_key[np.repeat(sizes <= count, sizes)]]
+    for key in np.flatnonzero(sizes > count):
+        positions = by_key[stops[key] - sizes[key] : stops[key]]
+        kept.append(positions[largest(merits[positions], count)])
+    return np.concatenate(kept)

@@ -1,0 +1,94 @@
+"""Small seeded problems with ties, duplicates and tight quotas, and their answers by enumeration."""
+
+import itertools
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from freewidth.quota.model import Membership, Quota
+from freewidth.solve.problem import Problem
+from freewidth.solve.space import Space
+
+METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard", "hamming", "precomputed")
+
+
+def random_features(rng, size, metric):
+    if metric == "precomputed":
+        upper = np.triu(rng.integers(0, 9, (size, size)) if rng.random() < 0.5 else rng.random((size, size)) ** 3, 1)
+        return (upper + upper.T).astype(float)
+    if metric in ("jaccard", "hamming"):
+        return rng.random((size, rng.integers(4, 80))) < 0.4
+    shape = (size, rng.choice([1, 2, 2, 3, 6]))
+    style = rng.integers(4)
+    points = rng.normal(size=shape) if style == 0 else rng.integers(1, (0, 5, 30, 5)[style], shape).astype(float)
+    if style == 3:  # near ties, just outside the tolerance
+        points += rng.normal(size=shape) * 1e-7
+    if rng.random() < 0.3:
+        points[rng.integers(size, size=3)] = points[0]
+    return points + 1e9 if metric != "cosine" and rng.random() < 0.15 else points
+
+
+def true_distances(features, metric):
+    if metric == "precomputed":
+        return features
+    if metric == "cosine":
+        units = features / np.linalg.norm(features, axis=1, keepdims=True)
+        return cdist(units, units, "sqeuclidean") / 2
+    return cdist(features, features, {"manhattan": "cityblock"}.get(metric, metric))
+
+
+def membership_from(codes, included=()):
+    """`codes` is [rows, columns]."""
+    codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in codes.T])
+    starts = np.concatenate([[0], np.cumsum(codes.max(axis=0) + 1)])
+    cells, cell_of, sizes = np.unique(codes, axis=0, return_inverse=True, return_counts=True)
+    return Membership(cell_of.astype(np.int32), cells + starts[:-1], sizes, starts, np.array(included, np.int64))
+
+
+def random_quotas(rng, membership, k, count):
+    """The free quota, then others built around some selection's counts. A few cannot be met."""
+    sets = membership.set_count
+    quotas = [Quota(np.zeros(sets, np.int64), np.full(sets, k))]
+    for _ in range(count):
+        counts = membership.counts(rng.permutation(len(membership.cell_of))[:k])
+        floors = (counts - rng.choice([0, 0, 0, 1, k], sets) + (rng.random(sets) < 0.04)).clip(0)
+        caps = (counts + rng.choice([0, 1, k], sets)).clip(max=k) if rng.random() < 0.4 else np.full(sets, k)
+        quotas.append(Quota(floors * (rng.random() < 0.85), caps))
+    return quotas
+
+
+def random_case(seed, objective, sizes=(4, 15), metrics=METRICS):
+    rng = np.random.default_rng(seed)
+    size, metric = int(rng.integers(*sizes)), rng.choice(metrics)
+    k = int(rng.integers(2, min(size, 7 if size < 20 else 4) + 1))
+    features = random_features(rng, size, metric)
+    included = np.sort(rng.permutation(size)[: rng.integers(1, k + 1)]) if rng.random() < 0.2 else ()
+    membership = membership_from(rng.integers(0, rng.integers(2, 5), (size, rng.choice([1, 1, 2, 3]))), included)
+    blend = {}
+    if objective == "maxsum" and rng.random() < 0.3:
+        blend = {"gains": rng.integers(-3, 4, size) * rng.choice([0.1, 10.0]), "pair_weight": rng.choice([0.01, 0.5])}
+    problem = Problem(Space.from_features(features, metric), membership, k, objective, **blend)
+    return problem, random_quotas(rng, membership, k, 4), true_distances(features, metric)
+
+
+def enumerate_all(problem, distances):
+    """Every selection that holds the included rows, its value and its counts."""
+    membership = problem.membership
+    rows = np.array(list(itertools.combinations(range(len(distances)), problem.k)))
+    rows = rows[np.isin(rows, membership.included).sum(axis=1) == len(membership.included)]
+    first, second = np.triu_indices(problem.k, 1)
+    pairs = distances[rows[:, first], rows[:, second]]
+    values = pairs.min(axis=1) if problem.objective == "maxmin" else problem.pair_weight * pairs.sum(axis=1)
+    if problem.gains is not None:
+        values = values + problem.gains[rows].sum(axis=1)
+    sets = membership.cell_sets[membership.cell_of[rows]].reshape(len(rows), -1)
+    return rows, values, (sets[:, :, None] == np.arange(membership.set_count)).sum(axis=1)
+
+
+def meets(quota, counts):
+    return ((quota.floors <= counts) & (counts <= quota.caps)).all(axis=-1)
+
+
+def optima(problem, quotas, distances):
+    _, values, counts = enumerate_all(problem, distances)
+    return [values[meets(quota, counts)].max(initial=-np.inf) for quota in quotas]

@@ -1,0 +1,107 @@
+"""Both engines against enumeration, with the large-pool paths forced onto small pools."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from freewidth.curve import campaign, prover
+from freewidth.curve.ledger import Ledger, LevelGoal
+from freewidth.curve.schedule import Effort, solve_levels
+from freewidth.solve import frontier
+from freewidth.solve.crew import Crew, finish
+from freewidth.solve.maxmin import cliques, clusters, rough, scout
+from freewidth.solve.maxmin import engine as maxmin
+from freewidth.solve.maxsum import engine as maxsum
+from freewidth.solve.maxsum import proof
+from tests.solve.cases import enumerate_all, meets, optima, random_case
+
+CLUSTERS = [(maxmin, "DIRECT_ROWS", 0), (maxmin, "DIRECT_ROWS_IN_MANY_DIMENSIONS", 0)]
+BRANCHING = [(cliques, "_PATIENCE", 0), (frontier, "SLICE", 1), (frontier, "WORTH_A_THREAD", 1)]
+PROBES = [(prover, "PROBE_AFTER", 0), (campaign, "_FIRST_ROUND", 10), (campaign, "QUICK_GREEDY", 0)]
+WORKING_SET = [(maxsum, "WHOLE_POOL_ROWS", 0), (maxsum, "FRESH_ROWS", 0)]
+PATHS = {
+    "maxmin rows": [],
+    "maxmin products": [(rough, "PRODUCT_COLUMNS", 1)],
+    "maxmin branching": BRANCHING,
+    "maxmin clusters": CLUSTERS,
+    "maxmin clusters branching": [*CLUSTERS, *BRANCHING, (maxmin, "_MOST_HUNTED", 0)],
+    "maxmin probes": [*CLUSTERS, *PROBES],
+    "maxsum whole": [],
+    "maxsum working set": WORKING_SET,
+    "maxsum short slices": [(proof, "_NODE_BUDGET", -(10**9)), *BRANCHING[1:]],
+    "maxsum probes": [*WORKING_SET, *PROBES],
+}
+
+
+@pytest.fixture(params=PATHS)
+def objective(request, monkeypatch):
+    for module, name, value in PATHS[request.param]:
+        monkeypatch.setattr(module, name, value)
+    return request.param.split()[0]
+
+
+def cases(objective, count, first=0):
+    for seed in range(first, first + count):
+        yield seed, *random_case(seed, objective, sizes=(4, 15) if seed % 4 else (20, 32))
+
+
+def assert_brackets(problem, quota, outcome, optimum, seed):
+    if outcome.rows is not None:
+        assert len(set(outcome.rows)) == problem.k, seed
+        assert set(problem.membership.included) <= set(outcome.rows), seed
+        assert meets(quota, problem.membership.counts(outcome.rows)), seed
+    margin = problem.tolerance(optimum) if optimum > -np.inf else 0
+    assert outcome.value <= optimum + margin and optimum <= outcome.bound + margin, seed
+
+
+def test_every_level_is_proven_and_right(objective):
+    costly = infeasible = 0
+    for seed, problem, quotas, distances in cases(objective, 150):
+        expected = optima(problem, quotas, distances)
+        solved = solve_levels(problem, quotas, Effort(workers=1 + seed % 3, seed=seed))
+        for quota, outcome, optimum in zip(quotas, solved.outcomes, expected, strict=True):
+            assert outcome.value == outcome.bound, seed
+            assert_brackets(problem, quota, outcome, optimum, seed)
+        costly += sum(-np.inf < optimum < expected[0] for optimum in expected)
+        infeasible += expected.count(-np.inf)
+    assert costly > 100 and infeasible > 20
+
+
+def test_the_proof_alone_finds_the_optimum(objective, monkeypatch):
+    """Heuristics find most small optima, which would hide a bound that cuts them off."""
+    monkeypatch.setattr(scout.Scout, "_walk", lambda *args: iter(()))
+    monkeypatch.setattr(maxsum.MaxSum, "_walk", lambda *args: iter(()))
+    improved = 0
+    for seed, problem, quotas, distances in cases(objective, 150, first=1000):
+        rows, values, counts = enumerate_all(problem, distances)
+        crew = Crew(1 + seed % 2)
+        for quota in quotas:
+            allowed = np.flatnonzero(meets(quota, counts))
+            if not len(allowed):
+                continue
+            optimum = values[allowed].max()
+            ranked = allowed[np.argsort(values[allowed])]
+            worse = ranked[values[ranked] < optimum - problem.tolerance(optimum)]
+            ledger = Ledger(problem, [quota])
+            ledger.offer(rows[worse[-1] if len(worse) and seed % 3 else ranked[0]])  # the runner-up, or the worst
+            engine = campaign._engine_for(problem, crew, np.random.default_rng(seed))
+            finish(engine.refute(LevelGoal(ledger, 0), -np.inf))
+            assert ledger.is_closed(0), seed
+            assert_brackets(problem, quota, ledger.outcome(0), optimum, seed)
+            improved += len(worse) > 0
+        crew.close()
+    assert improved > 300
+
+
+def test_a_search_stopped_at_any_step_brackets_the_optimum(objective):
+    open_gaps = 0
+    for seed, problem, quotas, distances in cases(objective, 40, first=2000):
+        expected = optima(problem, quotas, distances)
+        ledger = Ledger(problem, quotas)
+        for _ in itertools.islice(campaign.Campaign(ledger, Crew(1), seed).run(), 300):
+            for level, quota in enumerate(quotas):
+                outcome = ledger.outcome(level)
+                assert_brackets(problem, quota, outcome, expected[level], seed)
+                open_gaps += outcome.value < outcome.bound
+    assert open_gaps > 500
