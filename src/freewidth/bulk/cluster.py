@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from importlib import metadata
 from typing import Any
 
+from freewidth import __version__
 from freewidth.errors import InputError
 
 CONNECT_SECONDS = 10
@@ -15,6 +16,8 @@ WORKER_WAIT_SECONDS = 60
 @contextmanager
 def dask_executor(address: str) -> Iterator[Executor]:
     """Connect to a running scheduler, and check that its cluster can do the work."""
+    if not isinstance(address, str) or not address.strip():
+        raise InputError(f"--scheduler takes an address such as tcp://127.0.0.1:8786, not {address!r}.")
     try:
         from distributed import Client
     except ImportError:
@@ -45,8 +48,7 @@ def _check_cluster(client: Any, address: str) -> None:
             f"The Dask scheduler at {address!r} has had no worker for {WORKER_WAIT_SECONDS} seconds. "
             f"Start one with `dask worker {address}`."
         ) from None
-    ours = metadata.version("freewidth")
-    remedy = f"Install freewidth {ours} on the scheduler and on every worker."
+    remedy = f"Install freewidth {__version__} on the scheduler and on every worker."
     try:
         # The scheduler unpickles tasks too, so it needs the package as much as the workers do.
         versions = {address: client.run_on_scheduler(metadata.version, "freewidth")}
@@ -54,5 +56,5 @@ def _check_cluster(client: Any, address: str) -> None:
     except metadata.PackageNotFoundError:
         raise InputError(f"Part of the Dask cluster at {address!r} lacks freewidth. {remedy}") from None
     for host, theirs in versions.items():
-        if theirs != ours:
+        if theirs != __version__:
             raise InputError(f"{host} has freewidth {theirs}, so its results could differ. {remedy}")

@@ -1,0 +1,1 @@
+"""One module for each suite; its `run(session)` prints its tables."""
