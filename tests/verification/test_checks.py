@@ -174,7 +174,7 @@ def test_tampering_with_a_batch_is_caught(table):
 
 
 def passed_off_as_optimal(points, k, **options):
-    """A true and consistent result, for rows that had to include the least useful ones, minus that condition."""
+    """A true result for rows that had to include two central ones, with that condition struck out."""
     central = np.argsort(np.linalg.norm(points, axis=1))[:2].tolist()
     saved = fw.select(points, k, include=central, **options).to_dict()
     saved["input"]["options"]["include"] = None

@@ -186,8 +186,8 @@ def _sentences(findings: dict[str, Any]) -> list[str]:
     tested = [name for name, test in findings["predictors"].items() if test["gain"] is not None]
     reliable = [name for name in tested if findings["predictors"][name]["reliable"]]
     sentences.append(
-        f"Predictors of free width: of {', '.join(tested)}, {', '.join(reliable) or 'none'} passed the "
-        "study's test, which is a fit to these same pools and means little on a few."
+        f"Predictors of free width tested: {', '.join(tested)}. Passed: {', '.join(reliable) or 'none'}. "
+        "The test is a fit to these same pools, and means little on a few."
         if tested
         else "Predictors of free width: none varies over three or more pools, so none was tested."
     )

@@ -39,8 +39,10 @@ def study_charts(cases: Sequence[Case], findings: Mapping[str, Any]) -> list[Cha
 
 
 def _cost_above_free(cases: Sequence[Case], shapes: Mapping[str, Any], figure: Figure) -> None:
-    figure.set_size_inches(8, 3.6)
-    figure.suptitle("The cost of each seat past the free ones (synthetic cases)")
+    figure.set_size_inches(8.5, 3.7)
+    figure.suptitle(
+        "The cost of each seat past the free ones, in the synthetic cases (grey: too short for an exponent)"
+    )
     for axes, objective in zip(figure.subplots(1, 2), OBJECTIVES, strict=True):
         for case in cases:
             seen = case.observation
@@ -56,7 +58,7 @@ def _cost_above_free(cases: Sequence[Case], shapes: Mapping[str, Any], figure: F
         axes.set_title(
             f"{objective}: median exponent {shape['median_exponent']:z.3f} over {shape['cases']} cases"
         )
-        axes.set_xlabel("seats forced above M* (grey: too few levels for an exponent)")
+        axes.set_xlabel("seats forced above M*")
         axes.set_ylabel("cost")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -47,8 +47,8 @@ def report_text(
     if faults:
         sections += ["## Faults", _bullets(faults[:MAX_FAULTS_SHOWN])]
     sections.append(
-        f"{'PASSED' if passed else 'DID NOT PASS'}: {outcomes['match']} of {len(comparisons)} published figures "
-        f"match, {outcomes['MISMATCH']} differ and {outcomes['NOT RUN']} were not run; "
+        f"{'PASSED' if passed else 'DID NOT PASS'}: {outcomes['match']} of {len(comparisons)} "
+        f"published figures match, {outcomes['MISMATCH']} differ and {outcomes['NOT RUN']} were not run; "
         f"the checks found {len(faults)} faults."
     )
     return "\n\n".join(sections) + "\n"
@@ -57,7 +57,8 @@ def report_text(
 def _extended(findings: Mapping[str, Any]) -> list[str]:
     return [
         "## Past 20 rows",
-        f"Random subsets of Wine Quality, by quality. {findings['proven']} curves were proven and "
+        "Random subsets of Wine Quality, grouped by quality. "
+        f"{findings['proven']} curves were proven and "
         f"{findings['unproven']} were not;\nonly the proven count. Stopping at the first cost gives "
         f"the wrong M* in {findings['first_cost_misleads']} of them. Shares are medians.",
         _table(
