@@ -113,6 +113,9 @@ def _quota(rng: np.random.Generator, quota: str, size: int, kept: list[int], k: 
             : rng.integers(2, 4 if several else 5)
         ]
         groups[column] = rng.choice(labels, size, p=rng.dirichlet([2] * len(labels))).tolist()
+    if quota in ("pool", "free", "seats") and rng.random() < 0.8:
+        # Two large groups and one or two lone rows: the sizes under which floors fall as seats are added.
+        groups = {"g": rng.permutation([*"aB" * ((size - 1) // 2), *"cD"][:size]).tolist()}
     present = {column: sorted({labels[row] for row in kept}) for column, labels in groups.items()}
     options: dict[str, Any] = {"group": groups, "intersect": quota == "intersect"}
     if quota == "caps":

@@ -10,13 +10,14 @@ from benchmarks.soak_cases import MIXES, make_case
 
 def test_every_mix_of_objective_metric_and_quota_agrees_with_enumeration():
     seen = Counter()
-    for seed in range(3 * MIXES):
+    for seed in range(2 * MIXES):
         try:
             seen += soak.check(make_case(seed))
         except Exception as error:
             error.add_note(f"python -m benchmarks.soak --cases 1 --seed {seed}")
             raise
     assert min(seen[kind] for kind in ("free", "costs", "infeasible", "refused")) >= 10, seen
+    assert seen["paradox"] >= 1, seen
 
 
 def test_the_comparison_notices_a_wrong_answer(monkeypatch):

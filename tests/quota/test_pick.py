@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from freewidth.pool.model import Grouping, Pool
-from freewidth.quota import pick
+from freewidth.quota import pick, program
 from freewidth.quota.membership import membership_of
 from freewidth.quota.model import Quota
 from freewidth.quota.pick import best_pick, feasible_counts, rule_nothing_out
@@ -93,3 +93,18 @@ def test_the_lottery_settles_ties_across_columns(winners):
     quota = Quota(np.ones(4, np.int64), np.full(4, 2))
     gains = np.array([1.0, 1, 1, 1, 0])
     assert best_pick(membership, quota, 2, gains, lottery).tolist() == winners
+
+
+@pytest.mark.parametrize("columns", [2, 3])
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_runs_of_rows_give_what_single_rows_give(monkeypatch, columns, decimals):
+    rng = np.random.default_rng(columns)
+    codes = rng.integers(0, 3, (columns, 1500))
+    membership = membership_for(codes, 1500, [4, 8])
+    quota = Quota(np.full(3 * columns, 24), np.full(3 * columns, 80))
+    gains = np.round(rng.normal(size=1500) + codes.sum(axis=0), decimals)
+    arguments = (membership, quota, 80, gains, rng.permutation(1500))
+    in_runs = best_pick(*arguments)
+    monkeypatch.setattr(program, "ONE_VARIABLE_EACH", 1500)
+    assert gains[in_runs].sum() == pytest.approx(gains[best_pick(*arguments)].sum(), rel=1e-12)
+    assert quota.admits(membership.counts(in_runs)) and {4, 8} <= set(in_runs)

@@ -18,24 +18,18 @@ class Ties:
         rows, kinds = _alike(goal, selected)
         drawable = ~np.isin(rows, membership.included) & (np.bincount(kinds)[kinds] > 1)
         rows, kinds = rows[drawable], kinds[drawable]
-        is_selected = np.isin(rows, selected)
-        self._kind_of = dict(zip(rows[is_selected].tolist(), kinds[is_selected].tolist(), strict=True))
-        # For each kind of row, how many of them each cell has.
-        self._stock: dict[int, dict[int, int]] = defaultdict(dict)
-        cell_count = len(membership.cell_sizes)
-        keys, counts = np.unique(kinds * cell_count + membership.cell_of[rows], return_counts=True)
-        for key, count in zip(keys.tolist(), counts.tolist(), strict=True):
-            self._stock[key // cell_count][key % cell_count] = count
+        # A row's key is its kind and its cell.
+        self._cell_count = len(membership.cell_sizes)
+        self._rows, self._keys = rows, kinds * self._cell_count + membership.cell_of[rows]
+        self._stock = self._by_kind(self._keys)
 
     def drawn(self, rows: np.ndarray, quota: Quota) -> tuple[int, int] | None:
         """How many chosen rows a tied row could replace within the quota, and how many rows took part."""
-        if not self._kind_of:
+        if not len(self._rows):
             return None
         membership = self._membership
-        chosen: dict[int, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-        for row, cell in zip(rows.tolist(), membership.cell_of[rows].tolist(), strict=True):
-            if row in self._kind_of:
-                chosen[self._kind_of[row]][cell] += 1
+        found = np.minimum(np.searchsorted(self._rows, rows), len(self._rows) - 1)
+        chosen = self._by_kind(self._keys[found[self._rows[found] == rows]])
         counts = membership.counts(rows)
         may_lose, may_gain = counts > quota.floors, counts < quota.caps
         seats = rivals = 0
@@ -49,6 +43,14 @@ class Ties:
             seats += int(swappable.any(axis=1) @ np.array(list(taken.values())))
             rivals += int(swappable.any(axis=0) @ np.array(list(left.values())))
         return (seats, seats + rivals) if seats else None
+
+    def _by_kind(self, keys: np.ndarray) -> dict[int, dict[int, int]]:
+        """For each kind of row, how many of them each cell has."""
+        tally: dict[int, dict[int, int]] = defaultdict(dict)
+        distinct, counts = np.unique(keys, return_counts=True)
+        for key, count in zip(distinct.tolist(), counts.tolist(), strict=True):
+            tally[key // self._cell_count][key % self._cell_count] = count
+        return tally
 
 
 def _alike(goal: Goal, selected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -22,8 +22,8 @@ from freewidth.quota.model import Quota
 from freewidth.quota.pick import rule_nothing_out
 from freewidth.quota.scheme import Scheme
 
-# Naming a collision between columns takes many integer programs, so only the first few levels get it.
-MOST_NARROWED = 3
+# A collision between columns takes integer programs to explain, and a curve may have a thousand of them.
+THOROUGH_REASONS = 5
 
 
 class Survey:
@@ -108,6 +108,13 @@ class Survey:
         return np.unique(np.concatenate([np.empty(0, np.int64), *selections.values()]))
 
     @cached_property
+    def _as_given(self) -> dict[int, tuple[int, str]]:
+        """The position and id of every selected row."""
+        pool, rows = self.goal.pool, self._selected
+        known_as = zip(pool.positions[rows].tolist(), pool.ids.of(rows), strict=True)
+        return dict(zip(rows.tolist(), known_as, strict=True))
+
+    @cached_property
     def _ties(self) -> Ties:
         return Ties(self.goal, self._selected)
 
@@ -118,12 +125,9 @@ class Survey:
         key = rows.tobytes()
         if key not in self._descriptions:
             goal = self.goal
-            in_order = rows[np.argsort(goal.pool.positions[rows])]
-            description: dict[str, Any] = {
-                "counts": self.scheme.names.per_group(self.scheme.membership.counts(rows)),
-                "rows": self._positions(rows),
-                "ids": goal.pool.ids.of(in_order),
-            }
+            positions, ids = zip(*sorted(map(self._as_given.__getitem__, rows.tolist())), strict=True)
+            counts = self.scheme.names.per_group(self.scheme.membership.counts(rows))
+            description: dict[str, Any] = {"counts": counts, "rows": positions, "ids": ids}
             if goal.request.objective == "score":
                 description |= {"score": goal.mean_score(rows), "mean_distance": goal.mean_distance(rows)}
             self._descriptions[key] = description
@@ -143,9 +147,8 @@ class Survey:
     def _reason(self, quota: Quota) -> str:
         scheme = self.scheme
         self._explained += 1
-        return explain(
-            scheme.membership, scheme.names, quota, scheme.k, narrow=self._explained <= MOST_NARROWED
-        )
+        thorough = self._explained <= THOROUGH_REASONS or quota is self.quotas[-1]
+        return explain(scheme.membership, scheme.names, quota, scheme.k, thorough=thorough)
 
     def _greedy(self) -> Greedy | None:
         greedy = self.solved.greedy

@@ -13,10 +13,13 @@ MOST_NAMED = 8
 MOST_TESTS = 60
 
 
-def explain(membership: Membership, names: GroupNames, quota: Quota, k: int, *, narrow: bool = True) -> str:
-    """Sentences on a quota that cannot be met. `narrow` spends time on naming a collision between columns."""
+def explain(membership: Membership, names: GroupNames, quota: Quota, k: int, *, thorough: bool = True) -> str:
+    """Sentences on a quota that cannot be met. Unless `thorough`, they take no integer programs to find."""
     faults = list(_counting_faults(membership, names, quota, k))
-    cause = "; ".join(_first_few(faults)) if faults else _collision(membership, names, quota, k, narrow)
+    cause = "; ".join(_first_few(faults)) if faults else _collision(membership, names, quota, k, thorough)
+    cause = f"{cause[0].upper()}{cause[1:]}."
+    if not thorough and len(membership.columns) > 1:
+        return f"{cause} Run select on this quota for the smallest change that works."
     nearest = nearest_quota(membership, quota, k)
     changes = [
         f"{verb} of {names.spoken(index)} from {old[index]} to {new[index]}"
@@ -26,7 +29,7 @@ def explain(membership: Membership, names: GroupNames, quota: Quota, k: int, *, 
         )
         for index in np.flatnonzero(old != new).tolist()
     ]
-    return f"{cause[0].upper()}{cause[1:]}. The smallest change that works: {_joined(changes)}."
+    return f"{cause} The smallest change that works: {_joined(changes)}."
 
 
 def nearest_quota(membership: Membership, quota: Quota, k: int) -> Quota:
@@ -92,7 +95,7 @@ def _counting_faults(membership: Membership, names: GroupNames, quota: Quota, k:
             yield f"caps and group sizes allow only {allowed} of {k} rows ({', '.join(_first_few(parts))})"
 
 
-def _collision(membership: Membership, names: GroupNames, quota: Quota, k: int, narrow: bool) -> str:
+def _collision(membership: Membership, names: GroupNames, quota: Quota, k: int, thorough: bool) -> str:
     """Floors and caps that cannot hold together, although they could without any one of them."""
     selections = f"no {k} rows" + (" with the included ones among them" if len(membership.included) else "")
     floors, caps = quota.floors.copy(), quota.caps.copy()
@@ -100,7 +103,7 @@ def _collision(membership: Membership, names: GroupNames, quota: Quota, k: int, 
     limits += [
         (caps, index, k) for index in np.flatnonzero(caps < np.minimum(k, membership.set_sizes)).tolist()
     ]
-    if not narrow or len(limits) > MOST_TESTS:
+    if not thorough or len(limits) > MOST_TESTS:
         return f"each column's quota can be met alone, but {selections} meet them all"
     colliding = []
     for side, index, loose in limits:

@@ -93,7 +93,7 @@ class Ranking:
             rows = self._best_under_column(column, *ranges)
             if quota.admits(membership.counts(rows)):
                 return np.sort(rows)
-        return self._best_by_program(quota, ranges[0])
+        return self._best_by_program(quota)
 
     def _best_under_column(self, column: int, fewest: np.ndarray, most: np.ndarray) -> np.ndarray:
         sets, places = self.sets[:, column], self.places[:, column]
@@ -102,20 +102,21 @@ class Ranking:
         chosen[allowed[: self.k - np.count_nonzero(chosen)]] = True
         return self.rows[chosen]
 
-    def _best_by_program(self, quota: Quota, fewest: np.ndarray) -> np.ndarray | None:
+    def _best_by_program(self, quota: Quota) -> np.ndarray | None:
         from freewidth.quota.program import best_rows
 
         membership = self.membership
-        # A set gets at most what the other floors of its column leave over, and so does each of its cells.
-        most = quota.caps.copy()
-        for column in membership.columns:
-            most[column] = np.minimum(most[column], self.k - fewest[column].sum() + fewest[column])
-        useful = np.flatnonzero(_places(membership.cell_of[self.rows]) < most[self.sets].min(axis=1))
-        if len(useful) < self.k:
-            return None
-        forced = useful < len(membership.included)
-        chosen = best_rows(self.sets[useful], quota, self.k, self.gains[useful], self.lottery[useful], forced)
-        return None if chosen is None else np.sort(self.rows[useful[chosen]])
+        included, held = membership.included, membership.counts(membership.included)
+        rest = slice(len(included), None)
+        chosen = best_rows(
+            membership,
+            Quota(quota.floors - held, quota.caps - held),
+            self.k - len(included),
+            membership.cell_of[self.rows[rest]],
+            self.gains[rest],
+            self.lottery[rest],
+        )
+        return None if chosen is None else np.sort(np.concatenate([included, self.rows[rest][chosen]]))
 
 
 def _count_ranges(

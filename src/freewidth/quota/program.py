@@ -9,6 +9,8 @@ from freewidth.quota.model import Membership, Quota
 # HiGHS compares costs to about 1e-6, so gains are stretched until that is below our own tolerance.
 GAIN_SPAN = 1e7
 HIGHS_INFEASIBLE = 2
+WHOLE = 1e-9
+ONE_VARIABLE_EACH = 500  # up to this many rows
 
 
 def any_counts(membership: Membership, quota: Quota, k: int, lowest: np.ndarray) -> np.ndarray | None:
@@ -18,26 +20,58 @@ def any_counts(membership: Membership, quota: Quota, k: int, lowest: np.ndarray)
 
 
 def best_rows(
-    sets: np.ndarray, quota: Quota, k: int, gains: np.ndarray, lottery: np.ndarray, forced: np.ndarray
+    membership: Membership, quota: Quota, k: int, cells: np.ndarray, gains: np.ndarray, lottery: np.ndarray
 ) -> np.ndarray | None:
-    """A mask of the k candidates with the best total gain; of equal totals, the lowest lottery ranks."""
-    constraints = _constraints(_incidence(sets, len(quota.floors)), quota, k)
-    bounds = Bounds(forced.astype(float), 1)
-    behind = gains.max() - gains
-    costs = behind * (GAIN_SPAN / behind.max()) if behind.any() else behind
-    best = _minimise(costs, constraints, bounds)
+    """A mask of the k candidates with the best total gain; of equal gains, the lowest lottery ranks.
+
+    Candidates lie in `cells` and come in order of gain, then of lottery rank.
+    """
+    sets, behind = membership.cell_sets[cells], gains[0] - gains
+    costs = behind * (GAIN_SPAN / behind[-1]) if behind[-1] else behind
+    best = _cheapest(sets, quota, k, cells, costs)
     if best is None:
         return None
     # Rows of equal gain are one class. Holding each class's count keeps the total exactly, with no
     # tolerance involved, and leaves the lottery to say which of its rows are taken.
-    values, class_of = np.unique(gains, return_inverse=True)
+    class_of = np.cumsum(np.diff(gains, prepend=gains[0]) != 0)
     taken = np.bincount(class_of, best)
-    if ((taken > 0) & (taken < np.bincount(class_of))).any():
-        same_total = LinearConstraint(_incidence(class_of[:, None], len(values)), taken, taken)
-        drawn = _minimise(lottery.astype(float), [*constraints, same_total], bounds)
-        assert drawn is not None, "the first answer meets these constraints"
-        best = drawn
-    return best.astype(bool)
+    tied = ((taken > 0) & (taken < np.bincount(class_of)))[class_of]
+    if tied.any():
+        classes, tied_class = np.unique(class_of[tied], return_inverse=True)
+        held = np.bincount(sets[best & ~tied].ravel(), minlength=membership.set_count)
+        rest = Quota(
+            np.append(quota.floors - held, taken[classes]), np.append(quota.caps - held, taken[classes])
+        )
+        sets_and_class = np.column_stack([sets[tied], membership.set_count + tied_class])
+        chains = tied_class * len(membership.cell_sizes) + cells[tied]
+        best[tied] = _cheapest(sets_and_class, rest, int(taken[classes].sum()), chains, lottery[tied])
+    return best
+
+
+def _cheapest(
+    sets: np.ndarray, quota: Quota, k: int, chains: np.ndarray, costs: np.ndarray
+) -> np.ndarray | None:
+    """A mask of the k cheapest rows under the quota. Rows of one chain lie in the same sets, cheapest first.
+
+    A run of a chain's rows is one variable at the price of its first row, which can only understate. So an
+    answer that takes no dearer row is optimal, and otherwise the runs that were underpriced are split.
+    """
+    order = np.argsort(chains, kind="stable")
+    sets, chains, costs, index = sets[order], chains[order], costs[order], np.arange(len(order))
+    place = index - np.searchsorted(chains, chains)
+    dearer = (place == 0) | (np.diff(costs, prepend=0) != 0)
+    starts_run = dearer & ((place & (place - 1) == 0) | (len(order) <= ONE_VARIABLE_EACH))
+    while True:
+        first, run_of = np.flatnonzero(starts_run), np.cumsum(starts_run) - 1
+        constraints = _constraints(_incidence(sets[first], len(quota.floors)), quota, k)
+        counts = _minimise(costs[first], constraints, Bounds(0, np.bincount(run_of)))
+        if counts is None:
+            return None
+        chosen = index - first[run_of] < counts[run_of]
+        underpriced = run_of[chosen & (costs > costs[first][run_of])]
+        if not len(underpriced):
+            return np.isin(index, order[chosen])
+        starts_run |= dearer & np.isin(run_of, underpriced)
 
 
 def nearest_counts(membership: Membership, quota: Quota, k: int) -> np.ndarray:
@@ -73,9 +107,11 @@ def _constraints(incidence: csr_array, quota: Quota, k: int) -> list[LinearConst
 def _minimise(costs: np.ndarray, constraints: list[LinearConstraint], bounds: Bounds) -> np.ndarray | None:
     # These programs have few rows, and presolving their many parallel columns costs more than it saves.
     options = {"mip_rel_gap": 0.0, "presolve": False}
-    result = milp(costs, constraints=constraints, bounds=bounds, integrality=1, options=options)
-    if result.status == HIGHS_INFEASIBLE:
-        return None
-    if not result.success:
-        raise RuntimeError(f"HiGHS could not settle a quota: {result.message}")
-    return np.rint(result.x).astype(np.int64)
+    # The linear relaxation is far quicker, and with two columns it is a flow, whose vertices are whole.
+    for integrality in (0, 1):
+        result = milp(costs, constraints=constraints, bounds=bounds, integrality=integrality, options=options)
+        if result.status == HIGHS_INFEASIBLE:
+            return None
+        if result.success and (integrality or np.abs(result.x - np.rint(result.x)).max() < WHOLE):
+            return np.rint(result.x).astype(np.int64)
+    raise RuntimeError(f"HiGHS could not settle a quota: {result.message}")
