@@ -1,33 +1,79 @@
 """The results that callers get: the records, with ways to show and save them."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from freewidth.curve.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.report import saved
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 class _Outputs:
+    """Each method imports what it needs, so that a caller who only reads fields loads none of it."""
+
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON-ready data, in format 1."""
-        return saved.to_dict(cast(saved.Record, self))
+        return saved.to_dict(self._record)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.json`, `.csv`, `.html`, `.png` or `.svg` file, whole or not at all."""
+        from freewidth.report.outputs import save
+
+        save(self._record, path)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the result on these axes, or on a new pyplot figure, and return the axes."""
+        from freewidth.report.figures import draw
+
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.figure(layout="constrained").add_subplot()
+        draw(self._record, ax)
+        return ax
+
+    def __str__(self) -> str:
+        from freewidth.report.contents import document
+        from freewidth.report.terminal import render
+
+        return render(document(self._record))
+
+    def __repr__(self) -> str:
+        from freewidth.report.contents import headline
+        from freewidth.report.words import printable
+
+        return f"<{type(self).__name__}: {printable(headline(self._record))}>"
+
+    def _repr_html_(self) -> str:
+        from freewidth.report.page import fragment
+
+        return fragment(self._record)
+
+    @property
+    def _record(self) -> saved.Record:
+        return cast(saved.Record, self)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Curve(_Outputs, CurveRecord):
     """What each level of a quota costs, and how many seats are free."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Selection(_Outputs, SelectionRecord):
     """The rows chosen under one quota, and what that quota cost."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Batch(_Outputs, BatchRecord):
     """One curve for each value of a column, and a summary of them."""
+
+    curves: Mapping[str, Curve]
 
 
 @overload
@@ -39,7 +85,7 @@ def publish(record: BatchRecord) -> Batch: ...
 def publish(record: saved.Record) -> Curve | Selection | Batch:
     if isinstance(record, BatchRecord):
         curves = {name: publish(curve) for name, curve in record.curves.items()}
-        return Batch(**(vars(record) | {"curves": curves}))
+        return replace(Batch(**vars(record)), curves=curves)
     return Curve(**vars(record)) if isinstance(record, CurveRecord) else Selection(**vars(record))
 
 

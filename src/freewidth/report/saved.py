@@ -6,6 +6,7 @@ true is left to `verify`, so that a falsified result still loads and can be show
 
 import json
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
@@ -112,7 +113,7 @@ def _typed(value: Any, kind: Any, where: str) -> Any:
     if is_dataclass(kind):
         return _typed_record(value, kind, where)
     if kind is float:
-        _require(type(value) in (int, float) and abs(value) < math.inf, where, _TYPE_NAMES[float])
+        _require(type(value) in (int, float) and abs(value) <= sys.float_info.max, where, _TYPE_NAMES[float])
     else:
         _require(type(value) is kind, where, _TYPE_NAMES[kind])
     return value
@@ -135,6 +136,8 @@ def _typed_record(value: Any, kind: Any, where: str) -> Any:
             given[field.name] = _typed(value[field.name], _hints(kind)[field.name], name)
         elif field.default is MISSING and field.default_factory is MISSING:
             raise _WrongShape(f"{name} is missing")
+    if given.get("levels") == ():
+        raise _WrongShape(f"{where}.levels is empty".lstrip("."))
     return kind(**given)
 
 

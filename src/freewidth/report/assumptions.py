@@ -1,0 +1,118 @@
+"""What a result rests on: the rows, the distance, the quota's rules."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from freewidth.curve.records import Header, Level
+from freewidth.report.levels import is_blend
+from freewidth.report.prices import value_name
+from freewidth.report.words import counted, label_text, listed, number, percent, sentence
+
+_SCALES = {
+    "standard": "standardised to z-scores",
+    "minmax": "scaled from 0 to 1",
+    "rank": "replaced by their ranks",
+    "none": "taken as given",
+}
+
+
+def assumptions(record: Header, recommended: Level | None) -> Iterator[str]:
+    """`recommended` is the selection that the record's feature shares and outliers describe."""
+    yield _rows(record.input)
+    yield from rules(record)
+    if len(record.feature_shares) > 1:
+        ranked = sorted(record.feature_shares.items(), key=lambda item: -item[1])
+        shares = listed([f"{label_text(name)} {percent(share)}" for name, share in ranked])
+        yield f"Share of the distance in the selection: {shares}."
+    if record.outliers and recommended:
+        ids = dict(zip(recommended.rows, recommended.ids, strict=False))
+        names = listed([label_text(ids.get(row, str(row))) for row in record.outliers])
+        verb = "is a far outlier" if len(record.outliers) == 1 else "are far outliers"
+        remedy = "--exclude leaves a row out"
+        if record.input.get("scale") in ("standard", "minmax"):
+            remedy = f"--scale rank tames outliers, and {remedy}"
+        yield (
+            f"{len(record.outliers)} of the {record.k} picks {verb} ({names}). Diverse selection seeks "
+            f"extremes, so check for errors in the data; {remedy}."
+        )
+    yield from map(sentence, record.input.get("notes", ()))
+
+
+def rules(record: Header) -> Iterator[str]:
+    """The assumptions that all the pools of a batch share."""
+    facts, request = record.input, record.input.get("request", {})
+    yield _objective(record, request)
+    if record.objective != "score" or is_blend(record):
+        yield _distance(facts)
+        if left_out := facts.get("left_out"):
+            columns = [f"{label_text(name)} ({why})" for name, why in left_out.items()]
+            yield f"Columns left out of the distance: {listed(columns)}."
+    if record.groups and (quota := _quota(record, request)):
+        yield f"Quota: {quota}."
+    if included := facts.get("options", {}).get("include"):
+        yield f"Every selection holds the rows given to --include: {listed(list(map(label_text, included)))}."
+
+
+def _rows(facts: Mapping[str, Any]) -> str:
+    source = f" of {facts['name']}" if facts.get("name") else ""
+    excluded = f", with {facts['excluded']:,} more excluded" if facts.get("excluded") else ""
+    return f"Pool: {counted(facts.get('rows', 0), 'row')}{source}{excluded}."
+
+
+def _objective(record: Header, request: Mapping[str, Any]) -> str:
+    if blend := record.input.get("blend"):
+        weight = blend["diversity"]
+        return (
+            f"Objective: {number(1 - weight)} x mean score + {number(weight)} x mean distance. "
+            f"To remove their units, a score counts from 0 at {number(blend['score_worst'])} "
+            f"to 1 at {number(blend['score_best'])}, "
+            f"and distances are divided by {number(blend['distance_scale'])}, {blend['distance_basis']}."
+        )
+    direction = "low" if request.get("lower_is_better") else "large"
+    lottery = ""
+    if record.objective == "score":
+        lottery = (
+            f" Equal scores are settled by a lottery with seed {request.get('seed')}, never by file order."
+        )
+    return (
+        f"Objective ({record.objective}): make the {value_name(record)} as {direction} as possible.{lottery}"
+    )
+
+
+def _distance(facts: Mapping[str, Any]) -> str:
+    if facts.get("metric") == "precomputed":
+        return "Distance: the precomputed matrix, taken as given."
+    features = facts.get("features", ())
+    scaling = _SCALES.get(facts.get("scale", "none"), facts.get("scale"))
+    if facts.get("metric") == "gower":
+        scaling = "numbers scaled by their range"
+    names = listed(list(map(label_text, features)))
+    return f"Distance: {facts.get('metric')} on {counted(len(features), 'feature')}, {scaling}: {names}."
+
+
+def _quota(record: Header, request: Mapping[str, Any]) -> str:
+    parts = []
+    if request.get("vary") == "caps":
+        parts.append(f"the same cap on every group of {listed(list(record.groups))}")
+    elif request.get("floors") or request.get("group_caps"):
+        parts.append("the floors and caps as given")
+    else:
+        parts.append(f"seats apportioned by {request.get('apportion')}")
+        parts += [_shares(column, request.get("shares")) for column in record.groups]
+    if request.get("at_least"):
+        parts.append(f"at least {request['at_least']} for each group")
+    if request.get("at_most"):
+        parts.append(f"at most {request['at_most']} from each group")
+    return "; ".join(parts)
+
+
+def _shares(column: str, shares: Any) -> str:
+    if shares == "equal":
+        return f"{column} in equal shares"
+    if not isinstance(shares, Mapping) or column not in shares:
+        return f"{column} in proportion to the pool"
+    weights = {label: Fraction(weight) for label, weight in shares[column].items()}
+    total = sum(weights.values())
+    targets = [f"{label_text(label)} {percent(float(weight / total))}" for label, weight in weights.items()]
+    return f"{column} by the targets {listed(targets)}"

@@ -1,0 +1,128 @@
+"""The report on many pools."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from freewidth.curve.records import BatchRecord, CurveRecord
+from freewidth.report.assumptions import rules
+from freewidth.report.document import Block, Document, Section, Table
+from freewidth.report.levels import is_blend
+from freewidth.report.prices import VERDICTS, cost_figure
+from freewidth.report.words import capitalised, counted, label_text, listed, number, percent
+
+
+def batch_document(batch: BatchRecord, limit: int) -> Document:
+    first = next(iter(batch.curves.values()), None)
+    sections = [
+        Section("levels", "Pools at each level", list(_verdict_table(batch, limit))),
+        Section("pools", "Each pool", list(_pool_table(batch, limit))),
+        Section("failures", "Pools that could not be measured", list(_failures(batch, limit))),
+        Section(
+            "findings",
+            "The study's findings on these pools",
+            batch.summary.get("findings", {}).get("sentences", []),
+        ),
+        Section("assumed", "What was assumed", list(_assumptions(batch, first)) if first else []),
+    ]
+    return Document(batch_headline(batch), list(_lead(batch)), sections)
+
+
+def varies_caps(batch: BatchRecord) -> bool:
+    return any(curve.vary == "caps" for curve in batch.curves.values())
+
+
+def batch_headline(batch: BatchRecord) -> str:
+    summary = batch.summary
+    if not batch.curves:
+        return f"None of the {counted(summary['pools'], 'pool')} was measured."
+    if summary["measured"] == summary["pools"]:
+        pools = f"every pool ({summary['pools']:,} by {batch.by})"
+    else:
+        pools = f"every pool measured ({summary['measured']:,} of {summary['pools']:,} by {batch.by})"
+    level = summary["free_in_measured_pools"]
+    if not level:
+        return f"No {'cap' if varies_caps(batch) else 'reserved seat'} is proven free in {pools}."
+    if varies_caps(batch):
+        return f"A cap of {level} is free in {pools}."
+    k = next(iter(batch.curves.values())).k
+    return f"{level} of {k} seats {'is' if level == 1 else 'are'} free in {pools}."
+
+
+def _lead(batch: BatchRecord) -> Iterator[str]:
+    summary = batch.summary
+    if batch.interrupted:
+        yield f"Interrupted, with {counted(len(batch.unfinished), 'pool')} unfinished."
+    if width := summary["free_width"]:
+        yield (
+            f"The free share of the seats runs from {percent(width['min'])} to {percent(width['max'])} over "
+            f"{counted(summary['settled'], 'settled pool')}. The median is {percent(width['median'])}, "
+            f"and the middle half lies from {percent(width['q1'])} to {percent(width['q3'])}."
+        )
+    if unproven := summary["measured"] - summary["proven"]:
+        hope = summary["free_in_measured_pools_at_best"]
+        reach = (
+            "" if hope == summary["free_in_measured_pools"] else f", and the common level may reach {hope}"
+        )
+        yield f"Not every level is proven in {counted(unproven, 'pool')}{reach}; see --time-limit."
+    if shutting := sum(bool(curve.shut_out) for curve in batch.curves.values()):
+        yield f"In {counted(shutting, 'pool')} the whole quota shuts a group out; see --at-least 1."
+    if batch.failures:
+        yield f"{counted(len(batch.failures), 'pool')} could not be measured."
+
+
+def _verdict_table(batch: BatchRecord, limit: int) -> Iterator[Block]:
+    if levels := batch.summary["levels"]:
+        seen = [verdict for verdict in VERDICTS if any(level[verdict] for level in levels)]
+        stride = -(-len(levels) // limit)
+        yield Table(
+            ["Cap" if varies_caps(batch) else "Seats", *(capitalised(VERDICTS[verdict]) for verdict in seen)],
+            [
+                [str(level["level"]), *(f"{level[verdict]:,}" for verdict in seen)]
+                for level in levels[::-stride][::-1]
+            ],
+        )
+
+
+def _pool_table(batch: BatchRecord, limit: int) -> Iterator[Block]:
+    if not batch.curves:
+        return
+    caps = varies_caps(batch)
+    columns = [
+        "Rows",
+        "Free cap" if caps else "Free seats",
+        "Tightest cap" if caps else "Whole quota",
+        "Shut out",
+    ]
+    rows = [[label_text(name), *_pool_row(curve)] for name, curve in islice(batch.curves.items(), limit)]
+    yield Table([label_text(batch.by), *columns], rows, text_columns=(0, 3, 4))
+    if len(rows) < len(batch.curves):
+        yield f"These are the first {len(rows):,} of {len(batch.curves):,}; -o FILE.csv lists them all."
+
+
+def _pool_row(curve: CurveRecord) -> list[str]:
+    strictest = curve.levels[-1]
+    outcome = VERDICTS[strictest.verdict]
+    if strictest.verdict == "costs" and curve.objective == "score" and not is_blend(curve):
+        outcome += f" {number(strictest.score_loss)} in mean score"
+    elif strictest.verdict in ("costs", "unknown") and (figure := cost_figure(curve, strictest)):
+        outcome = f"costs {figure}"
+    free = number(curve.free_cap or curve.free_seats)
+    if curve.free_seats is None and curve.free_seats_range:
+        free = "{} to {}".format(*curve.free_seats_range)
+    shut_out = [label_text(label) for labels in curve.shut_out.values() for label in labels]
+    return [f"{curve.input.get('rows', 0):,}", free, outcome, listed(shut_out, 3)]
+
+
+def _failures(batch: BatchRecord, limit: int) -> Iterator[Block]:
+    for name, message in islice(batch.failures.items(), limit):
+        yield f"{label_text(name)}: {message}"
+    if len(batch.failures) > limit:
+        yield f"--json lists the other {len(batch.failures) - limit:,}."
+
+
+def _assumptions(batch: BatchRecord, first: CurveRecord) -> Iterator[str]:
+    yield f"The rows with one value of {batch.by} are a pool, scaled and apportioned on its own."
+    if is_blend(first):
+        yield "The scales of the blend below are those of the first pool."
+    yield from rules(first)
+    yield from first.input.get("notes", ())

@@ -1,0 +1,95 @@
+"""What each kind of report says, and in which order."""
+
+from collections.abc import Iterator
+
+from freewidth.curve.records import BatchRecord, CurveRecord, Level, SelectionRecord
+from freewidth.report import answer, evidence
+from freewidth.report.assumptions import assumptions
+from freewidth.report.batch import batch_document, batch_headline
+from freewidth.report.document import Block, Document, Section
+from freewidth.report.levels import Result, estimated_level, free_level, has_quota, level_name
+from freewidth.report.prices import standing
+from freewidth.report.saved import Record
+from freewidth.report.tables import group_tables, level_table
+from freewidth.report.words import label_text, listed
+
+_IDS_PER_TABLE_LINE = 5
+
+
+def headline(record: Record) -> str:
+    return batch_headline(record) if isinstance(record, BatchRecord) else answer.headline(record)
+
+
+def document(record: Record, limit: int = 40) -> Document:
+    """The whole report, with at most `limit` lines in a table and no empty section."""
+    if isinstance(record, BatchRecord):
+        report = batch_document(record, limit)
+    else:
+        sections = (
+            _curve_sections(record, limit)
+            if isinstance(record, CurveRecord)
+            else _selection_sections(record, limit)
+        )
+        report = Document(answer.headline(record), answer.lead(record), sections)
+    return Document(report.headline, report.lead, [section for section in report.sections if section.blocks])
+
+
+def _curve_sections(curve: CurveRecord, limit: int) -> list[Section]:
+    free = free_level(curve)
+    return [
+        Section("levels", "Level by level", list(level_table(curve, limit))),
+        Section("groups", "Rows from each group", list(group_tables(curve, limit))),
+        _rows_section(curve, free, limit),
+        Section("greedy", "Greedy's shortfall", list(evidence.greedy_shortfall(curve))),
+        Section("resample", "How stable this is", list(evidence.stability(curve, limit))),
+        Section("diagnostics", "Diagnostics", list(evidence.diagnostics(curve, limit))),
+        Section("assumed", "What was assumed", list(assumptions(curve, free))),
+    ]
+
+
+def _selection_sections(chosen: SelectionRecord, limit: int) -> list[Section]:
+    rows = list(_chosen_rows(chosen, chosen, limit))
+    if chosen.brought_in:
+        rows.append(
+            f"Against the best selection found with no quota, this one brings in "
+            f"{_ids(chosen.brought_in, limit)}, and pushes out {_ids(chosen.pushed_out, limit)}."
+        )
+    return [
+        Section("rows", "The selection", rows),
+        Section("groups", "Rows from each group", list(group_tables(chosen, limit))),
+        Section("greedy", "Greedy's shortfall", list(evidence.greedy_shortfall(chosen))),
+        Section("assumed", "What was assumed", list(assumptions(chosen, chosen))),
+    ]
+
+
+def _rows_section(curve: CurveRecord, free: Level | None, limit: int) -> Section:
+    level = free or curve.baseline
+    title = f"The free selection ({level_name(level)})" if has_quota(level) else "The selection with no quota"
+    if not level.rows:
+        return Section("rows", title, [])
+    blocks = [*_chosen_rows(curve, level, limit), standing(curve, level)]
+    if estimate := estimated_level(curve):
+        blocks.append(f"The best found at level {estimate.seats}, not settled: {_ids(estimate.ids, limit)}.")
+    if seats := (estimate or level).seats:
+        blocks.append(f"To write such rows to a file, use freewidth select with --seats {seats} -o FILE.csv.")
+    return Section("rows", title, blocks)
+
+
+def _chosen_rows(record: Result, level: Level, limit: int) -> Iterator[Block]:
+    if level.rows:
+        yield f"{_row_naming(record)}: {_ids(level.ids, limit)}."
+    if level.lottery:
+        yield lottery(level.lottery)
+
+
+def _row_naming(record: Result) -> str:
+    column = record.input.get("id")
+    return f"Rows by {label_text(column)}" if column else "Rows by position (the first data row is 0)"
+
+
+def lottery(draw: tuple[int, int]) -> str:
+    return f"A seeded lottery drew {draw[0]:,} of {draw[1]:,} tied rows; another --seed draws others."
+
+
+def _ids(ids: tuple[str, ...], limit: int) -> str:
+    return listed(list(map(label_text, ids)), limit * _IDS_PER_TABLE_LINE)

@@ -1,0 +1,199 @@
+"""What the page needs to draw the pool and step through the levels, cut down to a budget."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2.utils import htmlsafe_json_dumps
+
+from freewidth.curve.records import CurveRecord, Level, Projection
+from freewidth.report.contents import lottery
+from freewidth.report.levels import (
+    Result,
+    free_level,
+    has_quota,
+    largest_groups,
+    level_name,
+    paradox_levels,
+    step,
+)
+from freewidth.report.prices import price, standing
+from freewidth.report.words import capitalised, label_text, listed, number, printable, sentence
+
+WIDTH, MOST_HEIGHT, MARGIN = 640, 420, 14
+COLOURED_GROUPS = 9
+
+# Sizes in bytes, without the text that goes with each. The budget leaves the rest of 2 MB to the page.
+_BUDGET = 1_200_000
+_ROW_BYTES = 110
+_STEP_BYTES = 300
+_CHANGE_BYTES = 7
+_LEAST_HEIGHT = 60
+_MOST_SAMPLED = 2000
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    group: int
+    colour: int  # COLOURED_GROUPS for every smaller group
+    row: int | None  # its index among the explorer's `names`, if some step selects it
+
+
+@dataclass(frozen=True)
+class Picture:
+    height: int
+    points: Sequence[Point]
+    legend: Sequence[tuple[int, str]]  # colour, then label
+    choices: Sequence[tuple[int, str]]  # the groups that can be highlighted: index, then label
+    caption: str
+
+
+@dataclass(frozen=True)
+class Explorer:
+    """Each of the `steps` lists the rows that enter and leave, as indices among `names`."""
+
+    steps: Sequence[dict[str, Any]]
+    start: int
+    chosen: frozenset[int]  # at the start
+    names: Sequence[str]
+    picture: Picture | None
+    is_thinned: bool
+
+
+def explorer(record: Result, group_limit: int) -> Explorer:
+    if isinstance(record, CurveRecord):
+        first = free_level(record) or record.levels[0]
+        levels = _within_budget(record, first)
+        is_thinned = len(levels) < len(record.levels)
+    else:
+        first, levels, is_thinned = (
+            record,
+            [record.baseline, record] if has_quota(record) else [record],
+            False,
+        )
+    ids = {row: name for level in levels for row, name in zip(level.rows, level.ids, strict=False)}
+    index_of = {row: index for index, row in enumerate(ids)}
+    return Explorer(
+        steps=list(_steps(record, levels, index_of)),
+        start=next(index for index, level in enumerate(levels) if level is first),
+        chosen=frozenset(index_of[row] for row in first.rows if row in index_of),
+        names=[printable(label_text(name)) for name in ids.values()],
+        picture=_picture(record, record.projection, index_of, group_limit) if record.projection else None,
+        is_thinned=is_thinned,
+    )
+
+
+def _within_budget(curve: CurveRecord, first: Level) -> list[Level]:
+    """Every level if they fit, or else every second, fourth and so on, with those that the answer names."""
+    named = {step(first), step(curve.levels[-1]), *map(step, paradox_levels(curve)[:1])}
+    stride = 1
+    while True:
+        levels = [
+            level for index, level in enumerate(curve.levels) if index % stride == 0 or step(level) in named
+        ]
+        if stride >= len(curve.levels) or _fits(curve, levels):
+            return levels
+        stride *= 2
+
+
+def _fits(curve: CurveRecord, levels: Sequence[Level]) -> bool:
+    size = _STEP_BYTES * len(levels)
+    seen: set[str] = set()
+    before: set[str] = set()
+    for level in levels:
+        ids = set(level.ids) or before
+        texts = [*map(label_text, ids - seen), *_details(curve, level)]
+        size += len(htmlsafe_json_dumps(list(map(printable, texts))))
+        size += _ROW_BYTES * len(ids - seen) + _CHANGE_BYTES * len(ids ^ before)
+        if size > _BUDGET:
+            return False
+        seen |= ids
+        before = ids
+    return True
+
+
+def _steps(record: Result, levels: Sequence[Level], index_of: dict[int, int]) -> Iterator[dict[str, Any]]:
+    before: set[int] = set()
+    for level in levels:
+        rows = {index_of[row] for row in level.rows if row in index_of} or before
+        if isinstance(record, CurveRecord):
+            name = capitalised(level_name(level))
+        else:
+            name = "The quota" if has_quota(level) else "No quota"
+        yield {
+            "name": name,
+            "verdict": level.verdict,
+            "title": printable(
+                f"{name} {price(record, level)}." if has_quota(level) else f"{name}: nothing is ruled out."
+            ),
+            "text": printable(" ".join(_details(record, level))),
+            "empty": not level.rows,
+            "enter": sorted(rows - before),
+            "leave": sorted(before - rows),
+        }
+        before = rows
+
+
+def _details(record: Result, level: Level) -> Iterator[str]:
+    if level.reason:
+        yield sentence(level.reason)
+    if level.rows:
+        yield standing(record, level)
+    for column, counts in level.counts.items():
+        floors = level.floors.get(column, {})
+        held = [
+            f"{label_text(label)} ({number(count)}{f', floor {floors[label]}' if floors.get(label) else ''})"
+            for label, count in counts.items()
+            if count
+        ]
+        yield f"Rows by {label_text(column)}: {listed(held, 8)}."
+    if level.lottery:
+        yield lottery(level.lottery)
+
+
+def _picture(
+    record: Result, projection: Projection, index_of: dict[int, int], group_limit: int
+) -> Picture | None:
+    spots = list(zip(projection.rows, projection.x, projection.y, projection.groups, strict=False))
+    others = [spot for spot in spots if spot[0] not in index_of]
+    # Selected rows come last, so that nothing is drawn over them.
+    spots = others[:: -(-len(others) // _MOST_SAMPLED) or 1] + [spot for spot in spots if spot[0] in index_of]
+    if not spots:
+        return None
+    sizes = record.groups.get(projection.column or "", {})
+    number_of = {label: index for index, label in enumerate(sizes)}
+    coloured = largest_groups(sizes, COLOURED_GROUPS)
+    colours = {number_of[label]: colour for colour, label in enumerate(coloured)}
+    legend = list(enumerate(map(label_text, coloured)))
+    if len(sizes) > len(coloured):
+        legend.append((COLOURED_GROUPS, f"{len(sizes) - len(coloured):,} more"))
+    height, places = _placed([spot[1] for spot in spots], [spot[2] for spot in spots])
+    points = [
+        Point(x, y, group, colours.get(group, COLOURED_GROUPS), index_of.get(row))
+        for (row, _, _, group), (x, y) in zip(spots, places, strict=True)
+    ]
+    pool_size = record.input.get("rows", len(spots))
+    shown = (
+        f"{len(spots):,} of the {pool_size:,} rows, selected ones included"
+        if len(spots) < pool_size
+        else "The pool"
+    )
+    caption = (
+        f"{shown}, placed by {projection.method}, which can distort distances. Ringed rows are selected."
+    )
+    choices = [(number_of[label], label_text(label)) for label in largest_groups(sizes, group_limit)]
+    return Picture(height, points, legend, choices, caption)
+
+
+def _placed(xs: Sequence[float], ys: Sequence[float]) -> tuple[int, list[tuple[float, float]]]:
+    """The picture's height and each point's place in it, with one scale for both axes."""
+    across, up = max(xs) - min(xs), max(ys) - min(ys)
+    unit = max(across / (WIDTH - 2 * MARGIN), up / (MOST_HEIGHT - 2 * MARGIN)) or 1
+    height = max(_LEAST_HEIGHT, round(up / unit) + 2 * MARGIN)
+    middle_x, middle_y = min(xs) + across / 2, min(ys) + up / 2
+    return height, [
+        (round(WIDTH / 2 + (x - middle_x) / unit, 1), round(height / 2 - (y - middle_y) / unit, 1))
+        for x, y in zip(xs, ys, strict=True)
+    ]

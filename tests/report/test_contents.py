@@ -1,0 +1,206 @@
+"""What the reports say, read from the terminal text."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+
+import freewidth as fw
+from freewidth.report.contents import document, headline
+from freewidth.report.terminal import render
+from tests.report.samples import HOSTILE, NAMES, applicants, cloud, line, loosened, paradox, sample, words
+
+
+def table(result, topic, limit=40):
+    section = next(section for section in document(result, limit).sections if section.topic == topic)
+    return [dict(zip(section.blocks[0].columns, row, strict=True)) for row in section.blocks[0].rows]
+
+
+def test_wine_quality_in_plain_words(public_data):
+    curve = fw.measure(public_data / "uci" / "winequality-red.csv", 10, group="quality")
+    text = words(curve)
+    assert text.startswith("8 of 10 seats are free (M* = 8).")
+    assert "Level 9 costs" in text and "The whole quota costs" in text
+    assert ", ".join(curve.levels[8].ids[:-1]) in text
+    assert "By quality, the whole quota shuts out 3" in text and "--at-least 1" in text
+
+
+def test_the_answer_names_seats_the_unseated_and_the_paradox():
+    lead = document(sample("paradox")).lead
+    assert "By group, the seats go to A (2 seats) and B (2 seats). None is reserved for C." in lead
+    assert any("shuts out C; --at-least 1 would" in sentence for sentence in lead)
+    assert any("level 3 costs something" in sentence for sentence in lead)
+    assert [row["First seat"] for row in table(sample("paradox"), "groups")] == [
+        "level 1",
+        "level 2",
+        "level 3",
+    ]
+
+
+def test_a_remedy_that_cannot_work_says_what_it_needs():
+    assert "needs -k 30 or more" in words(sample("thirty groups"))
+    assert "needs -k" not in words(sample("paradox"))
+
+
+def test_equal_levels_fold_but_never_across_a_cost():
+    assert [
+        (row["Seats"], row["Cost"], row["Verdict"], row["C"]) for row in table(sample("paradox"), "levels")
+    ] == [
+        ("0-2", "0", "free", "0"),
+        ("3", "40%", "costs", "1"),
+        ("4", "0", "free", "0"),
+    ]
+
+
+def test_a_long_table_keeps_its_ends_and_the_edge_of_the_free_region():
+    marks = np.arange(600.0)
+    curve = fw.measure(
+        pl.DataFrame({"mark": marks, "g": np.where(marks < 500, "a", "b")}),
+        100,
+        group="g",
+        score="mark",
+        shares="a=0.9,b=0.1",
+    )
+    seats = [row["Seats"] for row in table(curve, "levels", limit=12)]
+    assert len(seats) <= 12 and seats[:2] == ["0", "1"] and seats[-1] == "100"
+    assert "Some levels are left out" in words(curve)
+
+
+def test_many_groups_show_the_change_in_floors():
+    curve = sample("thirty groups")
+    before, after = (curve.levels[seats].floors["team"] for seats in (11, 12))
+    (gainer,) = [label for label in after if after[label] != before[label]]
+    assert table(curve, "levels")[-1]["Change in floors"] == f"{gainer} +1"
+    assert len(table(curve, "groups", limit=5)) == 5
+
+
+def test_greedy_is_kept_apart_from_the_cost():
+    report = document(sample("paradox"))
+    assert "greedy" not in " ".join(report.lead)
+    assert "reaches 6, which is 40% short of the optimum, 10" in words(sample("paradox"))
+
+
+def test_an_unproven_result_leads_with_what_is_useful():
+    assert headline(sample("bounded")) == "Every level costs at most 2%; best estimate M* = 10."
+    assert "lies between 0 and 10" in words(sample("bounded"))
+    assert headline(sample("half found")).startswith("Level 2 is proven free and the rest is not settled")
+
+
+@pytest.mark.parametrize("name", ["bounded", "bounded selection", "nothing found", "no selection"])
+def test_nothing_unproven_is_called_free_costly_or_optimal(name):
+    report = document(sample(name))
+    prose = [report.headline, *report.lead]
+    for section in report.sections:
+        prose += [section.title, *(block for block in section.blocks if isinstance(block, str))]
+    assert re.findall(r"\bfree\b|\boptim\w+|\bcosts (?!at most)", " ".join(prose), re.IGNORECASE) == []
+
+
+def test_a_proven_loss_of_unproven_size_is_a_range():
+    costs = {row["Seats"]: row["Cost"] for row in table(loosened(0.1, paradox), "levels")}
+    assert (costs["3"], costs["4"]) == ("34% to 45.5%", "at most 9.1%")
+
+
+def test_a_score_leads_with_its_own_units_and_discloses_the_lottery():
+    assert headline(sample("score")).startswith(
+        "The whole quota lowers the mean score by 7.5 (79.5 against 87)"
+    )
+    assert "lottery drew 2 of 5 tied rows" in words(sample("score selection"))
+    assert "0.9 x mean score + 0.1 x mean distance" in words(sample("blend"))
+    lower = document(sample("negative score"))
+    assert "raises the mean score by 5.5 (73 against 67.5)" in lower.headline
+    assert "%" not in " ".join([lower.headline, *lower.lead])
+
+
+def test_infeasible_levels_name_the_group():
+    assert re.search(r"Levels 4 to 6 cannot be met\..*'B'", words(sample("infeasible")))
+
+
+def test_caps_and_max_cost():
+    curve = line([0, 10, 20, 1, 2], "AAABB", 3, vary="caps", max_cost=0.2)
+    assert headline(curve).startswith("A cap of 3 on every group is free")
+    assert "A cap of 2 costs 10% (9 against 10). Within --max-cost 0.2, a cap of 2 is" in words(curve)
+    assert headline(line([0, 10, 20, 1, 2], "AAABB", 3, caps=[2])) == "None of the caps measured is free."
+
+
+def test_a_selection_says_what_its_quota_cost_and_who_made_way():
+    chosen = sample("score selection")
+    assert f"brings in {' and '.join(chosen.brought_in)}, and pushes out 002 and 003" in words(chosen)
+    assert headline(sample("plain selection")) == "10 rows chosen, with no quota."
+    assert [row["Cap"] for row in table(sample("selection"), "groups")] == ["-", "-", "1"]
+
+
+def test_a_group_that_was_barred_is_not_called_shut_out():
+    assert "shuts out" not in words(fw.select(applicants(), 4, group="school", score="mark", caps={"B": 0}))
+    assert "shuts out B" in words(fw.select(applicants(), 4, group="school", score="mark", seats=0))
+
+
+def test_assumptions_are_stated():
+    frame = cloud(40, 2).with_columns(a=pl.when(pl.int_range(40) == 7).then(500.0).otherwise("a"))
+    text = words(
+        fw.measure(
+            frame, 4, group="team", exclude=[0], include=[1], shares="team 00=0.25,team 01=0.75", at_least=1
+        )
+    )
+    for stated in (
+        "Pool: 39 rows, with 1 more excluded.",
+        "euclidean on 3 features, standardised to z-scores: a, b and c.",
+        "site (text)",
+        "targets team 00 25% and team 01 75%; at least 1 for each group",
+        "--include: 1.",
+        "Share of the distance in the selection",
+        "is a far outlier (7)",
+    ):
+        assert stated in text
+
+
+def test_diagnostics_and_resampling():
+    curve = sample("evidence")
+    assert f"Optimal selections with no quota: {curve.diagnostics['optima']}." in words(curve)
+    assert (
+        len(
+            table(
+                replace(curve, diagnostics=curve.diagnostics | {"alignment": {}, "optima": None}),
+                "diagnostics",
+            )
+        )
+        == 7
+    )
+    moved = {
+        "settled": 4,
+        "unsettled": 1,
+        "counts": {"3": 1, "6": 3},
+        "spread": {"min": 3, "median": 6, "max": 6},
+    }
+    text = words(replace(curve, resample=curve.resample | moved))
+    assert "the 4 settled out of 5 subsamples of 90% of the rows, M* runs from 3 to 6" in text
+    assert "not counted: 1 not settled" in text
+
+
+def test_a_batch_does_not_speak_for_pools_that_failed():
+    batch = sample("batch")
+    level = batch.summary["free_in_measured_pools"]
+    assert headline(batch) == f"{level} of 5 seats are free in every pool measured (4 of 5 by site)."
+    assert f"=tiny: {batch.failures['=tiny']}" in words(batch)
+    assert [row["Free seats"] for row in table(batch, "pools")] == [
+        str(each.free_seats) for each in batch.curves.values()
+    ]
+    assert batch.summary["findings"]["sentences"][0] in words(batch)
+
+
+def test_users_text_is_neither_markup_nor_control_code():
+    text = str(sample("hostile"))
+    assert all(label in text for label in HOSTILE[:4])
+    assert "\x1b" not in text and "\u202e" not in text
+    coloured = render(document(sample("hostile")), colour=True)
+    assert "\x1b[31m" not in coloured and r"\x1b[31mred" in coloured
+
+
+@pytest.mark.parametrize("columns", [40, 100])
+@pytest.mark.parametrize("name", NAMES)
+def test_every_report_is_ascii_and_fits_the_terminal(monkeypatch, name, columns):
+    monkeypatch.setenv("COLUMNS", str(columns))
+    text = str(sample(name))
+    assert text.isascii() and max(map(len, text.splitlines())) <= columns
+    assert not re.search(r"\b(None|nan)\b(?! (is|of))", text)
