@@ -1,0 +1,90 @@
+"""Solve, print and save. Destinations are checked first, so that no long solve is lost to a typing slip."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from freewidth.cli.progress import solve_progress
+from freewidth.cli.streams import is_terminal, say, tell
+from freewidth.errors import InputError, Interrupted
+from freewidth.pool.export import ROW_FORMATS, check_target, write_rows
+from freewidth.pool.options import ReadOptions
+from freewidth.report.outputs import EXTENSIONS, extension_of
+from freewidth.report.saved import to_json
+from freewidth.results import Batch, Curve, Selection
+
+Result = Curve | Selection | Batch
+Solved = TypeVar("Solved", bound=Result)
+
+SELECT_EXTENSIONS = tuple(dict.fromkeys((*ROW_FORMATS, *EXTENSIONS)))
+
+
+def check_outputs(
+    outputs: Sequence[str], extensions: Sequence[str], file: str, options: Mapping[str, Any]
+) -> None:
+    inputs = [file, options["labels"], *options["include"], *options["exclude"]]
+    for output in outputs:
+        extension_of(output, extensions)
+        check_target(output, inputs)
+        folder = Path(os.path.realpath(output)).parent
+        if os.path.exists(output) and not os.path.isfile(output):
+            raise InputError(f"Cannot write {output}: it is a folder or a device. Name a file.")
+        if not os.path.isdir(folder):
+            raise InputError(f"Cannot write {output}: its folder does not exist. Create the folder first.")
+        if not os.access(folder, os.W_OK | os.X_OK):
+            raise InputError(f"Cannot write {output}: its folder is read-only. Choose another place.")
+
+
+def solve(job: Callable[..., Solved], noun: str) -> Solved:
+    """The job's result, or what was known of it at Ctrl-C."""
+    with solve_progress(noun) as progress:
+        try:
+            return job(progress=progress)
+        except Interrupted as stop:
+            return stop.result
+
+
+def deliver(result: Result, as_json: bool, outputs: Sequence[str], write: Callable[[str], None]) -> None:
+    """Print the result and write each output. One that fails does not stop the others."""
+    faults = []
+    for action in (partial(_print, result, as_json), *(partial(_write, write, output) for output in outputs)):
+        try:
+            action()
+        except InputError as fault:
+            faults.append(str(fault))
+    if result.interrupted:
+        for message in faults:
+            tell(message)
+        raise KeyboardInterrupt
+    if faults:
+        raise InputError("\n".join(faults))
+
+
+def write_selection(chosen: Selection, file: str, options: Mapping[str, Any], output: str) -> None:
+    if extension_of(output, SELECT_EXTENSIONS) not in ROW_FORMATS:
+        chosen.save(output)
+        return
+    if not chosen.rows:
+        raise InputError(f"No selection was found in time, so {output} was not written. Raise --time-limit.")
+    reading = {field.name: options[field.name] for field in fields(ReadOptions) if field.name in options}
+    needs_distance = chosen.input["options"]["needs_distance"]
+    write_rows(file, ReadOptions(**reading, needs_distance=needs_distance), chosen.rows, output)
+
+
+def _print(result: Result, as_json: bool) -> None:
+    if as_json:
+        say(to_json(result))
+        return
+    from freewidth.report.contents import document
+    from freewidth.report.terminal import render
+
+    say(render(document(result), colour=is_terminal(sys.stdout)))
+
+
+def _write(write: Callable[[str], None], output: str) -> None:
+    write(output)
+    tell(f"Wrote {output}")
