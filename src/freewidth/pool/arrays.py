@@ -49,7 +49,7 @@ def array_or_table(data: Any) -> np.ndarray | Table:
         _check_shape(data.shape, data.dtype)
         data = data.toarray()
     if isinstance(data, np.ma.MaskedArray) and data.dtype.kind in "biuf":
-        data = data.astype(float).filled(math.nan)
+        data = np.ma.filled(data.astype(float), math.nan)
     try:
         array = np.asarray(data)
     except ValueError as error:

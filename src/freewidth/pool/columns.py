@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -29,7 +29,7 @@ _SAMPLE = 200
 def text_of(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
-    if cell is None:
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e16:
         return str(int(cell))
@@ -58,9 +58,6 @@ class Column(ABC):
 
     def __len__(self) -> int:
         return len(self.values)
-
-    def named(self, name: str) -> Self:
-        return replace(self, name=name)
 
     def take(self, rows: np.ndarray) -> "Column":
         return replace(self, values=self.values[rows])
@@ -194,11 +191,19 @@ class SeriesColumn(CellColumn):
     def cells(self, rows: np.ndarray) -> list[Any]:
         return self.values.gather(rows).to_list()
 
+    def content(self) -> Iterator[np.ndarray | str]:
+        yield self.values.str.strip_chars().str.join("\0").item()
+
     def distinct(self) -> tuple[list[str], np.ndarray]:
         import polars as pl
 
-        distinct = self.values.unique().sort()
-        return distinct.to_list(), self.values.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        # A sample usually shows every label, which saves a pass over the column.
+        distinct = self.values.gather_every(max(1, len(self) // 1000)).unique().sort()
+        codes = self.values.cast(pl.Enum(distinct), strict=False)
+        if codes.has_nulls():
+            distinct = self.values.unique().sort()
+            codes = self.values.cast(pl.Enum(distinct))
+        return distinct.to_list(), codes.to_physical().to_numpy()
 
     def _read(self) -> np.ndarray:
         import polars as pl

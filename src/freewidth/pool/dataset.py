@@ -23,7 +23,7 @@ from freewidth.pool.table import place
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """Rows numbered from 0, after exclusions and drops. Its arrays may be the caller's: never write to them."""
+    """Rows numbered from 0, after exclusions and drops. Never write to an array: it may be the caller's."""
 
     features: np.ndarray
     feature_names: tuple[str, ...]
@@ -37,7 +37,7 @@ class Dataset:
     id_column: Column | None
     included: np.ndarray
     scores: np.ndarray | None
-    faults: Mapping[int, str]  # by position: the first fault of each `by` pool that has one
+    faults: Mapping[int, str]  # by position: for each flawed row, the message of its `by` pool
     provenance: Mapping[str, Any]
 
     @property
@@ -116,9 +116,10 @@ class Dataset:
     def _check_directions(self, features: np.ndarray) -> None:
         zero = np.flatnonzero(np.einsum("ij,ij->i", features, features) < limits.MIN_MAGNITUDE**2)
         if len(zero):
+            after = " after scaling" * (self.scale != "none")
             raise InputError(
-                f"In {self._place(zero[0])}, every feature is zero{' after scaling' * (self.scale != 'none')}, "
-                "and a zero vector has no cosine distance. Leave it out with --exclude, or use another --metric."
+                f"In {self._place(zero[0])}, every feature is zero{after}, and a zero vector has no cosine "
+                "distance. Leave it out with --exclude, or use another --metric."
                 + f" {len(zero):,} rows are affected."
                 * (len(zero) > 1)
             )

@@ -1,13 +1,14 @@
 """CSV, TSV and whitespace-separated text."""
 
 import csv
-import io
+import mmap
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,8 +29,18 @@ if TYPE_CHECKING:
 BULK_BYTES = 2**20
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)  # a tie goes to the one least likely to be part of a cell
 _HEAD_BYTES = 2**18
+_LINE = re.compile(rb".+\n?|\n")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _LEADING_ZERO_OR_LONG = re.compile(r"0\d+|\d{16,}")
+
+
+class MappedFile(mmap.mmap):
+    """A big file's bytes where they lie. polars maps the same file, so they are never copied."""
+
+    path: Path
+
+
+Bytes = bytes | MappedFile
 
 
 @dataclass(frozen=True)
@@ -37,10 +48,9 @@ class _Dialect:
     separator: str
     padded: bool = False  # a space follows each separator
 
-    def rows(self, data: bytes, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, data: Bytes, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
         """Each row with the line that it starts on."""
-        text: Iterator[str] = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="\n")
-        text = islice(text, skipped, None)
+        text = (line[0].decode() for line in islice(_LINE.finditer(data), skipped, None))
         if self.separator == WHITESPACE:
             text = (line.strip().replace("\t", " ") + "\n" for line in text)
         padded = self.padded or self.separator == WHITESPACE
@@ -58,13 +68,13 @@ class _Dialect:
                         f'cell that is too long ({error}). Inside a quoted cell, write "" for one mark.'
                     ) from error
                 # Tab-separated files are often written with no quoting at all.
-                rest = data.decode().split("\n")[line - 1 :]
+                rest = bytes(data).decode().split("\n")[line - 1 :]
                 yield from enumerate((row.rstrip("\r").split("\t") for row in rest), line)
                 return
             line = skipped + reader.line_num + 1
 
 
-def read_delimited(data: bytes, options: ReadOptions, as_written: bool) -> Table:
+def read_delimited(data: Bytes, options: ReadOptions, as_written: bool) -> Table:
     """`data` is UTF-8. With `as_written`, no cell is turned into a number on the way."""
     if re.search(rb"\r(?!\n)", data[:_HEAD_BYTES]):
         data = re.sub(rb"\r+\n", b"\n", data).replace(b"\r", b"\n")
@@ -95,7 +105,7 @@ def read_delimited(data: bytes, options: ReadOptions, as_written: bool) -> Table
     return table_of_rows(rows, [line for line, _ in numbered_rows], layout, notation, options)
 
 
-def _head(dialect: _Dialect, data: bytes, skipped: int) -> tuple[list[int], list[list[str]]]:
+def _head(dialect: _Dialect, data: Bytes, skipped: int) -> tuple[list[int], list[list[str]]]:
     lines, rows, size = [], [], 0
     for line, row in dialect.rows(data, skipped):
         limits.check_shape("The table", 1, len(row))
@@ -107,7 +117,7 @@ def _head(dialect: _Dialect, data: bytes, skipped: int) -> tuple[list[int], list
     return lines, rows
 
 
-def _find_dialect(data: bytes, skipped: int, options: ReadOptions) -> _Dialect:
+def _find_dialect(data: Bytes, skipped: int, options: ReadOptions) -> _Dialect:
     declared = re.match(rb'"?sep=([,;|\t])"?\r?\n', data)
     separator = options.separator or (declared and declared[1].decode()) or _likeliest(data, skipped, options)
     sample, mark = data[:_HEAD_BYTES], separator.encode()
@@ -116,21 +126,23 @@ def _find_dialect(data: bytes, skipped: int, options: ReadOptions) -> _Dialect:
     )
 
 
-def _likeliest(data: bytes, skipped: int, options: ReadOptions) -> str:
+def _likeliest(data: Bytes, skipped: int, options: ReadOptions) -> str:
     """The separator that cuts the first lines into the most table-like rows."""
     wanted = mentioned_names(options)
     sample = data[: 4 * _HEAD_BYTES]
     fits = {}
     for separator in _SEPARATORS:
         if separator.encode() in sample or (separator == WHITESPACE and b"\t" in sample):
+            parses = True
             try:
                 rows = [row for row in _head(_Dialect(separator, padded=True), data, skipped)[1] if any(row)]
-            except InputError:
+            except InputError:  # the right separator will report it
+                parses = False
                 rows = [
                     line.split(separator) for line in sample.decode(errors="ignore").splitlines()[:HEAD_ROWS]
                 ]
             if fit := _fit(rows, separator, wanted):
-                fits[separator] = fit
+                fits[separator] = (fit[0], parses, *fit[1:])
     best = max(fits, key=fits.__getitem__, default=None)
     if best is None or best == ",":
         # One column of 1,5 and 2,5 looks just like two columns of whole numbers under a title.
@@ -164,10 +176,12 @@ def _fit(rows: list[list[str]], separator: str, wanted: set[str]) -> tuple[bool,
             return None
     regular = len(even) >= 0.8 * (len(rows) - start)
     headed = not any(map(numeral, even[0])) and numbers > 0
-    return bool(names_found), regular, headed, numbers if separator in (",", WHITESPACE) else 1.0
+    # Commas and spaces also stand inside numbers and words, so they must make more numbers to win.
+    plausible = numbers if separator in (",", WHITESPACE) else float(numbers > 0)
+    return bool(names_found), regular, headed, plausible
 
 
-def _fit_header(layout: Layout, head: list[list[str]], dialect: _Dialect, data: bytes) -> Layout:
+def _fit_header(layout: Layout, head: list[list[str]], dialect: _Dialect, data: Bytes) -> Layout:
     """Allow for NumPy's `# ` before the names, and for R, which writes no name above its row names."""
     body = [row for row in head[layout.start :] if any(row)]
     if layout.header is None or not body:
@@ -180,6 +194,7 @@ def _fit_header(layout: Layout, head: list[list[str]], dialect: _Dialect, data: 
     header[0] = header[0].removeprefix("# ")
     one_more = all(len(row) == len(header) + 1 and row[-1].strip() for row in body)
     row_names = one_more and len({row[0] for row in body}) == len(body) and all(all(row) for row in body)
+    row_names = row_names and not all("." in row[0] and is_plain(row[0]) for row in body)
     if row_names and (dialect.separator != "," or b'\n"' in data[:_HEAD_BYTES]):
         header.insert(0, "")
     return replace(layout, header=tuple(header), width=len(header))
@@ -210,29 +225,32 @@ def _plain_number_columns(
 
 
 def _read_bulk(
-    data: bytes, dialect: _Dialect, above: int, layout: Layout, notation: Notation, typed: set[int]
+    data: Bytes, dialect: _Dialect, above: int, layout: Layout, notation: Notation, typed: set[int]
 ) -> list[Column] | None:
     """Columns by polars; None if the file bends the CSV rules, and so must be read line by line."""
     import polars as pl
 
-    if (dialect.padded or dialect.separator == WHITESPACE) and b'"' in data:
+    if (dialect.padded or dialect.separator == WHITESPACE) and data.find(b'"', 0) >= 0:
         return None
     if dialect.separator == WHITESPACE:
-        data = data.replace(b"\t", b" ").replace(b"\r", b"")
+        data = bytes(data).replace(b"\t", b" ").replace(b"\r", b"")
         while b"  " in data:
             data = data.replace(b"  ", b" ")
         data = data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
     names = column_names(layout.header, layout.width)
     sample = data[: 4 * _HEAD_BYTES]
-    if sample.count(b"\n") * len(data) // len(sample) * len(names) > 2**26:
-        limits.check_shape("The table", data.count(b"\n") - above, len(names), cell_bytes=16)
+    # Counting the lines takes a pass, which only a file that may be near a limit is worth.
+    if sample.count(b"\n") * len(data) // len(sample) * len(names) > limits.MAX_ROWS // 2:
+        rows = sum(data[start : start + BULK_BYTES].count(b"\n") for start in range(0, len(data), BULK_BYTES))
+        limits.check_shape("The table", rows - above, len(names), cell_bytes=16)
 
     # A cell such as n/a fails the typed read; as text it can be named in a message.
     for numeric in (typed, set()) if typed else (typed,):
         schema = {name: pl.Float64 if i in numeric else pl.String for i, name in enumerate(names)}
         with suppress(pl.exceptions.PolarsError):
             series = pl.read_csv(
-                data,
+                data.path if isinstance(data, MappedFile) else data,
+                glob=False,
                 has_header=False,
                 skip_lines=above,
                 separator=dialect.separator,

@@ -10,7 +10,7 @@ import numpy as np
 
 _BLOCK = 2**22  # bytes; anything smaller is not worth a thread
 
-Piece = bytes | str | np.ndarray
+Piece = bytes | memoryview | str | np.ndarray
 
 
 def start_digest(pieces: Iterable[Piece], size: int) -> Callable[[], str]:
@@ -46,5 +46,5 @@ def _digest(pieces: Iterable[Piece]) -> str:
             for start in range(0, len(piece), step):
                 digest.update(np.ascontiguousarray(piece[start : start + step]).data)
         else:
-            digest.update(piece if isinstance(piece, bytes) else piece.encode(errors="surrogatepass") + b"\0")
+            digest.update(piece.encode(errors="surrogatepass") + b"\0" if isinstance(piece, str) else piece)
     return digest.hexdigest()

@@ -61,7 +61,7 @@ def write_rows(
         raise InputError(
             f"Cannot write rows to {quoted(Path(path).name)}. End the name with {', '.join(ROW_FORMATS)}."
         )
-    check_target(path, [data, options.labels, options.include, options.exclude])
+    check_target(path, [data, options.labels, *_items(options.include), *_items(options.exclude)])
     outputs, decimal_comma = _outputs(data, options, np.asarray(positions, dtype=np.int64))
     if suffix == ".xlsx":
         write_atomically(path, lambda scratch: _write_workbook(outputs, scratch))
@@ -70,6 +70,10 @@ def write_rows(
     else:
         separator = "\t" if suffix == ".tsv" else ";" if decimal_comma else ","
         write_atomically(path, lambda scratch: _write_text(outputs, separator, scratch))
+
+
+def _items(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def _is_standard_input(path: str | os.PathLike[str]) -> bool:
@@ -114,7 +118,7 @@ def _outputs(data: Any, options: ReadOptions, rows: np.ndarray) -> tuple[list[_O
 
 
 def _write_text(outputs: list[_Output], separator: str, path: Path) -> None:
-    table = [[output.name, *map(_text, output.cells)] for output in outputs]
+    table = [[output.name, *map(text_of, output.cells)] for output in outputs]
     # Without a byte-order mark, Excel garbles anything but ASCII.
     encoding = "utf-8" if all(cell.isascii() for column in table for cell in column) else "utf-8-sig"
     with path.open("w", encoding=encoding, errors="replace", newline="") as stream:
@@ -122,14 +126,10 @@ def _write_text(outputs: list[_Output], separator: str, path: Path) -> None:
         writer.writerows(map(spreadsheet_safe, row) for row in zip(*table, strict=True))
 
 
-def _text(cell: Any) -> str:
-    return "" if isinstance(cell, float) and math.isnan(cell) else text_of(cell)
-
-
 def _write_workbook(outputs: list[_Output], path: Path) -> None:
     import xlsxwriter
 
-    longest = max(len(_text(cell)) for output in outputs for cell in [output.name, *output.cells])
+    longest = max(len(text_of(cell)) for output in outputs for cell in [output.name, *output.cells])
     if len(outputs) > _SHEET_COLUMNS or longest > _CELL_LENGTH:
         raise InputError(
             "The rows have more columns or longer cells than a sheet holds. Write .csv or .parquet."
@@ -143,7 +143,7 @@ def _write_workbook(outputs: list[_Output], path: Path) -> None:
         for column, output in enumerate(outputs):
             sheet.write_string(0, column, output.name, book.add_format({"bold": True}))
             for row, cell in enumerate(output.cells, 1):
-                text = _text(cell)
+                text = text_of(cell)
                 if not text:
                     continue
                 if output.spelled_numbers:
@@ -179,7 +179,7 @@ def _write_parquet(outputs: list[_Output], path: Path) -> None:
         if len(kinds) == 1 and issubclass(kinds.pop(), bool | int | float | datetime.date | list):
             with suppress(TypeError, OverflowError):
                 return pl.Series(output.cells)
-        return pl.Series([None if cell is None else _text(cell) for cell in output.cells], dtype=pl.String)
+        return pl.Series([None if cell is None else text_of(cell) for cell in output.cells], dtype=pl.String)
 
     names = column_names([output.name for output in outputs], len(outputs))
     with path.open("wb") as stream:

@@ -55,8 +55,8 @@ def choose_columns(
     if not chosen:
         others = ", ".join(f"{quoted(name)} ({reason})" for name, reason in list(left_out.items())[:6])
         raise InputError(
-            f"No column is left to measure {options.metric} distances on: {others}. Name some with --features, "
-            "use --metric gower for categories, or set --separator if the columns were not told apart."
+            f"No column is left to measure {options.metric} distances on: {others}. Name some with "
+            "--features, use --metric gower for categories, or set --separator if columns ran together."
         )
     return chosen, left_out
 
@@ -64,7 +64,9 @@ def choose_columns(
 def gather(columns: list[Column], options: ReadOptions) -> Features:
     if options.metric == "haversine":
         return _places(columns)
-    blocks, names, categories, flaws, notes = [], [], [], [], []
+    blocks, categories, flaws = [], [], []
+    names: list[str] = []
+    notes: list[str] = []
     for column in columns:
         if column.kind == "bit strings" and options.metric in _BINARY_METRICS:
             block, found = _bits_of_strings(column)
@@ -149,7 +151,7 @@ def _names_rows(column: Column) -> bool:
 
 def _mostly_bits(column: Column) -> bool:
     numbers = column.numbers()
-    return 2 * np.count_nonzero((numbers == 0) | (numbers == 1)) > np.count_nonzero(numbers == numbers)
+    return bool(2 * np.count_nonzero((numbers == 0) | (numbers == 1)) > np.count_nonzero(~np.isnan(numbers)))
 
 
 def _is_bits(block: np.ndarray) -> bool:
@@ -185,7 +187,8 @@ def _not_bits(column: Column, block: np.ndarray) -> Flaw:
         position = int(np.argmax(wrong[row]))
         return (
             f"column {quoted(_names(column, block)[position])} holds {np.ravel(block[row])[position]:g}, and "
-            "jaccard needs 0 or 1. Turn counts into bits, unpack packed bytes, or leave the column out with --ignore."
+            "jaccard needs 0 or 1. Turn counts into bits, unpack packed bytes, or leave the column out "
+            "with --ignore."
         )
 
     return Flaw(np.flatnonzero(wrong.any(axis=1)), explain)
@@ -204,8 +207,8 @@ def _bits_of_strings(column: Column) -> tuple[np.ndarray, list[Flaw]]:
 
     def explain(row: int) -> str:
         return (
-            f"column {quoted(column.name)} holds {quoted(texts[row])}, and the others are {width} digits of 0 and 1. "
-            "Correct it; a spreadsheet may have dropped its leading zeros."
+            f"column {quoted(column.name)} holds {quoted(texts[row])}, and the others are {width} "
+            "digits of 0 and 1. Correct it; a spreadsheet may have dropped its leading zeros."
         )
 
     return digits == 1, [
@@ -221,17 +224,17 @@ def _places(columns: list[Column]) -> Features:
     features = gather(columns[::-1] if swapped else columns, ReadOptions())
     if len(features.names) != 2:
         raise InputError(
-            f"haversine needs two columns, and there are {len(features.names)}: {listed(list(features.names))}. "
-            "Name them with --features LATITUDE,LONGITUDE."
+            f"haversine needs two columns, and there are {len(features.names)}: "
+            f"{listed(list(features.names))}. Name them with --features LATITUDE,LONGITUDE."
         )
     latitude, longitude = features.matrix.T
     first, second = map(quoted, features.names)
 
     def explain(row: int) -> str:
         return (
-            f"latitude {latitude[row]:g} (column {first}) and longitude {longitude[row]:g} (column {second}) are not a "
-            "place: give degrees, latitude from -90 to 90 and longitude from -180 to 360. If the two are "
-            "swapped, name them with --features LATITUDE,LONGITUDE."
+            f"latitude {latitude[row]:g} (column {first}) and longitude {longitude[row]:g} (column {second}) "
+            "are not a place: give degrees, latitude from -90 to 90 and longitude from -180 to 360. "
+            "If the two are swapped, name them with --features LATITUDE,LONGITUDE."
         )
 
     outside = (np.abs(latitude) > 90) | (longitude < -180) | (longitude > 360)

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.pool.columns import Column, VectorColumn
+from freewidth.pool.columns import Column, NumberColumn, VectorColumn
 from freewidth.pool.labels import MISSING
 from freewidth.pool.model import Grouping
 from freewidth.pool.numerals import is_missing
 from freewidth.pool.options import quoted
 from freewidth.pool.table import place
+
+_FILL_OR_DROP = "Fill it in, or pass --drop-missing to leave such rows out."
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,9 @@ class Flaw:
 def missing_cells(column: Column, rows: np.ndarray, needed: str) -> Flaw:
     def explain(row: int) -> str:
         text = column.text(row)
-        state = "is empty" if text.casefold() in ("", "nan") else f"holds {quoted(text)}"
-        return (
-            f"column {quoted(column.name)} {state}{' (NaN)' * (text.casefold() == 'nan')} where {needed} is "
-            "needed. Fill it in, or pass --drop-missing to leave such rows out."
-        )
+        empty = "is empty or NaN" if isinstance(column, NumberColumn) else "is empty"
+        state = f"holds {quoted(text)}" if text else empty
+        return f"column {quoted(column.name)} {state} where {needed} is needed. {_FILL_OR_DROP}"
 
     return Flaw(rows, explain, missing=True)
 
@@ -67,10 +67,8 @@ def _vector_flaw(column: VectorColumn) -> Flaw:
             if column.name
             else f"column {position + 1}"
         )
-        return (
-            f"{where} is {str(column.values[row, position]).replace('nan', 'NaN')} where a finite number is "
-            "needed. Fill it in, or pass --drop-missing to leave such rows out."
-        )
+        value = str(column.values[row, position]).replace("nan", "NaN")
+        return f"{where} is {value} where a finite number is needed. {_FILL_OR_DROP}"
 
     return Flaw(np.flatnonzero(~np.isfinite(column.values).all(axis=1)), explain, missing=True)
 
@@ -87,9 +85,9 @@ def surviving_rows(size: int, excluded: np.ndarray, droppable: list[Flaw]) -> np
 
 
 def first_faults(flaws: list[Flaw], kept: np.ndarray | None, by: Grouping | None) -> dict[int, str]:
-    """A message for one flawed row of each `by` pool. A flaw that belongs to no such pool is raised."""
+    """Each flawed row with the first fault of its `by` pool. A flaw that lies in no such pool is raised."""
     faults: dict[int, str] = {}
-    spoiled: set[int] = set()
+    messages: dict[int, str] = {}
     remaining = [(flaw, flaw.rows if kept is None else flaw.rows[kept[flaw.rows]]) for flaw in flaws]
     for flaw, rows in sorted((pair for pair in remaining if len(pair[1])), key=lambda pair: pair[1][0]):
         codes = np.full(len(rows), MISSING) if by is None else by.codes[rows]
@@ -97,7 +95,7 @@ def first_faults(flaws: list[Flaw], kept: np.ndarray | None, by: Grouping | None
         for pool, row, count in zip(pools.tolist(), rows[firsts].tolist(), counts.tolist(), strict=True):
             if pool == MISSING:
                 raise InputError(flaw.message(row, count))
-            if pool not in spoiled:
-                spoiled.add(pool)
-                faults[row] = flaw.message(row, count)
+            if pool not in messages:
+                messages[pool] = flaw.message(row, count)
+        faults.update(zip(rows.tolist(), map(messages.__getitem__, codes.tolist()), strict=True))
     return faults

@@ -49,6 +49,10 @@ def column_of_values(name: str, values: Any) -> Column:
     if _is_from(values, "pandas", "Series") or _is_from(values, "pandas", "Index"):
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "biuf":
             return NumberColumn(name, values.to_numpy())
+        if values.dtype.name in ("str", "string", "category"):
+            # One Python string for each distinct value, not one for each row.
+            codes, distinct = values.factorize()
+            return column_of(name, np.fromiter([*distinct.tolist(), None], object)[codes])
         return column_of(name, np.where(values.isna(), None, values.astype(object).to_numpy()))
     if _is_from(values, "polars", "Series"):
         return _from_series(name, values)

@@ -67,7 +67,8 @@ class IdIndex:
         if len(rows) > len(ids) and not may_repeat:
             text, count = Counter(self._column.texts(rows)).most_common(1)[0]
             raise InputError(
-                f"--{option} names {quoted(text)}, and {count} rows have that id. Name a column of distinct ids with --id."
+                f"--{option} names {quoted(text)}, and {count} rows have that id. "
+                "Name a column of distinct ids with --id."
             )
         return rows
 
@@ -77,7 +78,7 @@ class IdIndex:
         return text in self._codes_by_id
 
     def _in_file(self, path: str) -> list[str]:
-        lines = [line.strip() for line in as_utf8(read_bytes(path), None).decode().splitlines()]
+        lines = [line.strip() for line in str(as_utf8(read_bytes(path), None), "utf-8").splitlines()]
         # A column saved from a spreadsheet comes with its name on top.
         if lines and self._column is not None and lines[0] == self._column.name and not self._is_id(lines[0]):
             lines.pop(0)

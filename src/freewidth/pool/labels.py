@@ -44,8 +44,8 @@ def read_labels(column: Column) -> Labels:
         present = [index for index, value in zip(present, values, strict=True) if value.is_finite()]
         values = [value for value in values if value.is_finite()]
     members: dict[str | Decimal, list[int]] = {}
-    for index, key in zip(present, values or [keys[index] for index in present], strict=True):
-        members.setdefault(key, []).append(index)
+    for rank, index in enumerate(present):
+        members.setdefault(values[rank] if values else keys[index], []).append(index)
 
     recoded = np.full(len(spellings), MISSING, dtype=np.int32)
     counts = np.bincount(codes, minlength=len(spellings)) if len(members) < len(present) else None
@@ -60,14 +60,13 @@ def read_labels(column: Column) -> Labels:
         texts.append(text if isinstance(key, str) else _number_label(text, key))
         if isinstance(key, str) and len(variants := sorted({spellings[index] for index in indices})) > 1:
             merged.append(listed(variants, 4))
-    notes = ()
-    if merged:
-        more = f"; and {len(merged) - 3} more sets" * (len(merged) > 3)
-        sets = "; ".join(merged[:3]) + more
-        notes = (
-            f"Labels in {column.name!r} that differ only in case, spacing or spelling of the same letters were merged: {sets}.",
-        )
-    return Labels(tuple(texts), recoded[codes], None if values is None else tuple(map(Decimal, order)), notes)
+    ordered_values = None if values is None else tuple(map(Decimal, order))
+    return Labels(tuple(texts), recoded[codes], ordered_values, _merge_notes(column.name, merged))
+
+
+def _merge_notes(name: str, merged: list[str]) -> tuple[str, ...]:
+    sets = "; ".join(merged[:3]) + f"; and {len(merged) - 3} more sets" * (len(merged) > 3)
+    return (f"Labels in {name!r} that differ only in case or spacing were merged: {sets}.",) if merged else ()
 
 
 def part_of(grouping: Grouping, rows: np.ndarray) -> Grouping:

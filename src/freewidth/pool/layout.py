@@ -42,7 +42,7 @@ def find_layout(head: Sequence[Row], lines: Sequence[int], options: ReadOptions)
         # Rows with gaps may stand before the first complete one.
         top = next((i for i in filled if i < top and _is_data(filled[i], numeric)), top)
     titles = [" ".join(filter(None, row)) for index, row in filled.items() if index < top]
-    notes = (f"Left out above the table: {listed(titles, 2)}.",) if titles else ()
+    notes: tuple[str, ...] = (f"Left out above the table: {listed(titles, 2)}.",) if titles else ()
     if has_header:
         return Layout(tuple(head[top]), top + 1, len(head[top]), notes)
     notes += ("The table has no header, so its columns go by position.",) if options.header is None else ()
@@ -84,11 +84,13 @@ def _top_row(
 ) -> int:
     """The header if there is one, else the first complete row."""
     usual = median_high(map(_count, body))
+    width = mode(map(len, body))
     candidates = []
     for index, row in filled.items():
         # An index column has no name, so a header may be one short.
-        corner = usual == 2 and len(row) == 2 and not row[0]
-        if (2 * _count(row) > usual or corner) and not (row[0].startswith("```") or row[0].endswith(":")):
+        wide_enough = 2 * _count(row) > usual or (usual == len(row) == 2 and not row[0])
+        set_apart = (len(row) != width and index + 1 not in filled) or (row[0] == "#" and len(row) < width)
+        if wide_enough and not (set_apart or row[0].startswith("```") or row[0].endswith(":")):
             candidates.append(index)
             if _count(row) >= usual and _is_data(row, numeric):
                 break
@@ -97,11 +99,13 @@ def _top_row(
     named = [index for index in candidates if wanted & set(map(name_key, filled[index]))] if wanted else []
     if not numeric:
         return next(iter(named), candidates[0])
-    # Of several full lines of words, the last is nearest the data; a line of units repeats itself or has gaps.
-    return max(
-        named or candidates[:-1] or candidates,
-        key=lambda index: (not filled[index][0].startswith("# "), len(set(filled[index]) - {""})),
-    )
+
+    def likeness(index: int) -> tuple[bool, bool, int, int]:
+        row = filled[index]
+        # Units and headings over several columns repeat themselves or leave gaps; names do neither.
+        return len(row) == width, not row[0].startswith("# "), len(set(row) - {""}), index
+
+    return max(named or candidates[:-1] or candidates, key=likeness)
 
 
 def _is_header(

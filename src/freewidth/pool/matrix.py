@@ -38,8 +38,9 @@ def in_row_order(columns: list[Column], names: Column | None) -> list[Column]:
 def check_square(rows: int, columns: int) -> None:
     if min(rows, columns) == 1 < max(rows, columns):
         raise InputError(
-            f"The distances are one flat (condensed) list of {rows * columns:,} numbers, whose order cannot be known. "
-            "Give the square matrix; scipy.spatial.distance.squareform makes it from the output of pdist."
+            f"The distances are one flat (condensed) list of {rows * columns:,} numbers, whose order "
+            "cannot be known. Give the square matrix; scipy.spatial.distance.squareform makes it from "
+            "the output of pdist."
         )
     if rows != columns:
         raise InputError(

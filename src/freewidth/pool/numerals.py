@@ -18,6 +18,7 @@ _MISSING = re.compile(
     r"|#(n/a|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|#+)"
 )
 _PLAIN = re.compile(r"[+-]?(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_POINT_FOR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _DRESSED = re.compile(
     r"(?P<sign>[+-]?) ?(?P<currency>(?:[A-Z]{1,2})?[$€£¥₹₩₽]|(?:USD|EUR|GBP|CHF) )? ?(?P<inner_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][+-]?\d+)?(?P<late_sign>-?)"
@@ -66,8 +67,8 @@ def is_plain(text: str) -> bool:
 
 
 def numeral(text: str) -> Numeral | None:
-    if "." not in text and is_plain(text):
-        return Numeral(float(text), float(text), "")
+    if is_plain(text) and not _POINT_FOR_THOUSANDS.fullmatch(text):
+        return Numeral(float(text), math.nan if "." in text else float(text), "")
     if len(text) > 400:
         return None
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS).strip().removeprefix("'")
@@ -137,7 +138,7 @@ def _mark(
         return "." if point_failures < comma_failures else ","
     if notation.mark is not None:
         return notation.mark
-    for index in np.flatnonzero((with_point < with_comma) | (with_point > with_comma)):
+    for index in np.flatnonzero((with_point < with_comma) | (with_point > with_comma)).tolist():
         if "," in texts[index] or notation.doubts_points:
             raise InputError(
                 f"Column {quoted(column)} holds {quoted(texts[index])}, which is {with_point[index]:g} "

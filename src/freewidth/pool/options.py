@@ -73,14 +73,18 @@ class ReadOptions:
             self._settle("decimal", _DECIMAL_NAMES[_one_of("decimal", self.decimal, _DECIMAL_NAMES)])
         if self.separator is not None:
             self._settle("separator", _separator(self.separator))
-        if self.header not in (None, True, False):
-            raise InputError(f"header must be True, False or None, not {self.header!r}.")
+        for name in ("intersect", "drop_missing", "header"):
+            if str(switch := getattr(self, name)) not in ("None", "True", "False", "0", "1"):
+                raise InputError(f"{name} must be True or False, not {quoted(repr(switch))}.")
+            self._settle(name, None if switch is None else str(switch) in ("True", "1"))
+        if self.encoding is not None:
+            self._settle("encoding", str(self.encoding))
         for name in ("skip_rows", "skip_footer"):
             count = getattr(self, name)
             if count is not None and not (isinstance(count, Integral) and 0 <= int(count) < 2**31):
                 raise InputError(f"--{name.replace('_', '-')} must be a count of rows, not {count!r}.")
 
-    def _settle(self, name: str, value: str) -> None:
+    def _settle(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
 
 

@@ -14,7 +14,7 @@ from freewidth.pool.groups import EACH, GroupColumn, crossed, read_grouping
 from freewidth.pool.matrix import check_square, distance_matrix, in_row_order, name_column
 from freewidth.pool.model import Grouping
 from freewidth.pool.options import METRICS_WITH_UNITS, ReadOptions, quoted
-from freewidth.pool.roles import Inputs, Roles
+from freewidth.pool.roles import IDENTIFIER, Inputs, Roles
 from freewidth.pool.table import Table
 
 
@@ -93,9 +93,10 @@ def _matrix(
 ) -> tuple[Features, dict[str, str], Column | None]:
     reserved, names = roles.reserved, roles.id
     if isinstance(table := inputs.data.content, Table):
-        first = name_column([column for column in table.columns if column not in reserved], table.size)
-        if first is not None and first is table.columns[0]:
-            reserved, names = {**reserved, first: "row names"}, names or first
+        identifiers = {column for column, why in reserved.items() if why == IDENTIFIER}
+        first = name_column([c for c in table.columns if c not in reserved or c in identifiers], table.size)
+        if first is table.columns[0]:
+            reserved, names = {**reserved, first: "row names"}, first if options.id is None else names
         if names in table.columns:
             # A row's name, on top of its column, is no id however it looks.
             headings = set(names.texts(np.arange(min(table.size, limits.MAX_MATRIX_ROWS))))
@@ -111,12 +112,13 @@ def _matrix(
 def _scores(column: Column) -> tuple[np.ndarray, list[Flaw]]:
     if column.kind == "text":
         raise InputError(
-            f"Column {quoted(column.name)} holds text such as {quoted(max(column.sample()))}. --score needs numbers."
+            f"Column {quoted(column.name)} holds text such as {quoted(max(column.sample()))}. "
+            "--score needs numbers."
         )
     scores = np.require(column.numbers(), float, ["C", "W", "A", "E"])
 
     def explain(row: int) -> str:
-        return f"the score {scores[row]:g} is beyond {limits.MAX_MAGNITUDE:g}, so sums could overflow. Use other units."
+        return f"the score {scores[row]:g} is so large that sums could overflow. Use other units."
 
     huge = np.flatnonzero((np.abs(scores) > limits.MAX_MAGNITUDE) & np.isfinite(scores))
     return scores, [*number_flaws(column), Flaw(huge, explain)]

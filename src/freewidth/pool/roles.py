@@ -15,6 +15,7 @@ from freewidth.pool.options import ReadOptions, quoted, suggestion
 from freewidth.pool.sources import Source, is_path, open_source
 from freewidth.pool.table import Table, is_column_spec, is_id_name, is_index_name, mentioned_names
 
+IDENTIFIER = "an id or row number"
 _COUNTER_NAMES = ("#", "no", "no.", "nr", "nr.", "row", "index", "idx", "number", "s.no", "level_0")
 _LOOK = 1000  # rows
 
@@ -55,7 +56,8 @@ class Inputs:
         column = column_of_values(name, values)
         if len(column) != self.size:
             raise InputError(
-                f"{option} has {len(column):,} values and the data has {self.size:,} rows. Give one for each row."
+                f"{option} has {len(column):,} values and the data has {self.size:,} rows. "
+                "Give one for each row."
             )
         self.arrays.setdefault(option, []).append(column)
         return column
@@ -120,9 +122,9 @@ def _size(source: Source) -> int:
 
 def find_roles(inputs: Inputs, options: ReadOptions) -> Roles:
     groups = _groups(inputs, options.group)
-    if options.group is None and inputs.label_table is not None and not is_path(options.labels):
-        only = inputs.label_table.columns
-        groups = [GroupColumn(only[0], given_as_array=True)] if inputs.label_table.header is None else []
+    bare_labels = inputs.label_table is not None and inputs.label_table.header is None
+    if options.group is None and bare_labels and len(only := inputs.tables[0].columns) == 1:
+        groups = [GroupColumn(only[0], given_as_array=not is_path(options.labels))]
     names = [group.column.name for group in groups]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"--group names column {quoted(repeated[0])} twice. Give it once.")
@@ -136,7 +138,7 @@ def find_roles(inputs: Inputs, options: ReadOptions) -> Roles:
     identifiers = [column for table in inputs.tables for column in _id_columns(table, options)]
     used = {group.column: "group" for group in groups} | {column: option for option, column in found.items()}
     id_column = found.get("id") or _default_id([c for c in identifiers if c not in used], "by" in found)
-    reserved = dict.fromkeys(identifiers, "an id or row number") | used
+    reserved = dict.fromkeys(identifiers, IDENTIFIER) | used
     return Roles(groups, id_column, found.get("score"), found.get("by"), reserved)
 
 
@@ -147,7 +149,8 @@ def unknown_column(option: str, spec: object, tables: list[Table]) -> InputError
         return InputError(f"{start} An array has no column names: give a table with --labels.")
     if all(table.header is None for table in tables):
         return InputError(
-            f"{start} No header was found: give a position from 1 to {len(tables[0].columns)}, or pass --header."
+            f"{start} No header was found: give a position from 1 to {len(tables[0].columns)}, "
+            "or pass --header."
         )
     return InputError(f"{start} {suggestion(str(spec), names, 'columns')}")
 
