@@ -193,3 +193,15 @@ def test_every_keyword_is_documented_and_every_read_option_is_a_keyword():
 def test_every_export_exists():
     assert all(getattr(fw, name) for name in fw.__all__)
     assert not hasattr(fw, "meassure")
+
+
+def test_a_label_for_each_row_is_an_answer_that_says_what_to_change():
+    curve = on_a_line(fw.measure, range(5), "abcde", 3)
+    assert "Choose a column whose values repeat" in curve.notes[-1]
+
+
+def test_a_pool_too_large_for_a_matrix():
+    points = np.random.default_rng(0).uniform(size=(200_000, 2))
+    points[:4] = [[-1, -1], [-1, 2], [2, -1], [2, 2]]
+    curve = fw.measure(points, 4, group=np.arange(200_000) % 2, scale="none")
+    assert (values(curve), curve.free_seats, curve.levels[4].rows) == ([3] * 5, 4, (0, 1, 2, 3))
