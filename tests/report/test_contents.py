@@ -181,7 +181,9 @@ def test_diagnostics_and_resampling():
 def test_a_batch_does_not_speak_for_pools_that_failed():
     batch = sample("batch")
     level = batch.summary["free_in_measured_pools"]
-    assert headline(batch) == f"{level} of 5 seats are free in every pool measured (4 of 5 by site)."
+    assert (
+        headline(batch) == f"{level} of 5 seats are free in every pool measured (4 of 5, one for each site)."
+    )
     assert f"=tiny: {batch.failures['=tiny']}" in words(batch)
     assert [row["Free seats"] for row in table(batch, "pools")] == [
         str(each.free_seats) for each in batch.curves.values()

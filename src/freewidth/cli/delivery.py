@@ -1,16 +1,15 @@
 """Solve, print and save. Destinations are checked first, so that no long solve is lost to a typing slip."""
 
-import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from freewidth.cli.progress import solve_progress
 from freewidth.cli.streams import is_terminal, say, tell
 from freewidth.errors import InputError, Interrupted
+from freewidth.files import check_writable
 from freewidth.pool.export import ROW_FORMATS, check_target, write_rows
 from freewidth.pool.options import ReadOptions
 from freewidth.report.outputs import EXTENSIONS, extension_of
@@ -30,13 +29,7 @@ def check_outputs(
     for output in outputs:
         extension_of(output, extensions)
         check_target(output, inputs)
-        folder = Path(os.path.realpath(output)).parent
-        if os.path.exists(output) and not os.path.isfile(output):
-            raise InputError(f"Cannot write {output}: it is a folder or a device. Name a file.")
-        if not os.path.isdir(folder):
-            raise InputError(f"Cannot write {output}: its folder does not exist. Create the folder first.")
-        if not os.access(folder, os.W_OK | os.X_OK):
-            raise InputError(f"Cannot write {output}: its folder is read-only. Choose another place.")
+        check_writable(output)
 
 
 def solve(job: Callable[..., Solved], noun: str) -> Solved:

@@ -9,6 +9,7 @@ from freewidth.report.levels import is_blend
 from freewidth.report.prices import value_name
 from freewidth.report.words import counted, label_text, listed, number, percent, sentence
 
+_ROLES = ("group", "id", "score", "by")  # that such a column is no feature goes without saying
 _SCALES = {
     "standard": "standardised to z-scores",
     "minmax": "scaled from 0 to 1",
@@ -45,8 +46,8 @@ def rules(record: Header) -> Iterator[str]:
     yield _objective(record, request)
     if record.objective != "score" or is_blend(record):
         yield _distance(facts)
-        if left_out := facts.get("left_out"):
-            columns = [f"{label_text(name)} ({why})" for name, why in left_out.items()]
+        left_out = facts.get("left_out", {}).items()
+        if columns := [f"{label_text(name)} ({why})" for name, why in left_out if why not in _ROLES]:
             yield f"Columns left out of the distance: {listed(columns)}."
     if record.groups and (quota := _quota(record, request)):
         yield f"Quota: {quota}."

@@ -36,9 +36,11 @@ def batch_headline(batch: BatchRecord) -> str:
     if not batch.curves:
         return f"None of the {counted(summary['pools'], 'pool')} was measured."
     if summary["measured"] == summary["pools"]:
-        pools = f"every pool ({summary['pools']:,} by {batch.by})"
+        pools = f"every pool ({summary['pools']:,}, one for each {batch.by})"
     else:
-        pools = f"every pool measured ({summary['measured']:,} of {summary['pools']:,} by {batch.by})"
+        pools = (
+            f"every pool measured ({summary['measured']:,} of {summary['pools']:,}, one for each {batch.by})"
+        )
     level = summary["free_in_measured_pools"]
     if not level:
         return f"No {'cap' if varies_caps(batch) else 'reserved seat'} is proven free in {pools}."

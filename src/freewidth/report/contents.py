@@ -69,7 +69,8 @@ def _rows_section(curve: CurveRecord, free: Level | None, limit: int) -> Section
         return Section("rows", title, [])
     blocks = [*_chosen_rows(curve, level, limit), standing(curve, level)]
     if estimate := estimated_level(curve):
-        blocks.append(f"The best found at level {estimate.seats}, not settled: {_ids(estimate.ids, limit)}.")
+        rows = "the same rows" if estimate.rows == level.rows else _ids(estimate.ids, limit)
+        blocks.append(f"The best found at level {estimate.seats}, which is not settled: {rows}.")
     if seats := (estimate or level).seats:
         blocks.append(f"To write such rows to a file, use freewidth select with --seats {seats} -o FILE.csv.")
     return Section("rows", title, blocks)

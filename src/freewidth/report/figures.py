@@ -1,6 +1,5 @@
 """Pictures of a record, each drawn on the axes that it is given."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from freewidth.curve.records import BatchRecord, CurveRecord, Level
+from freewidth.curve.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.report.batch import varies_caps
 from freewidth.report.levels import Result, group_shares, is_blend, largest_groups, paradox_levels, step
 from freewidth.report.prices import VERDICTS
@@ -96,9 +95,9 @@ def draw_shares(record: Result, ax: Axes) -> None:
     _finish(ax, "x")
 
 
-def draw_pool(record: Result, ax: Axes) -> None:
+def draw_pool(record: SelectionRecord, ax: Axes) -> None:
     """The chosen rows among the others, or their positions if the record has no picture of its pool."""
-    chosen = set(record.baseline.rows if isinstance(record, CurveRecord) else record.rows)
+    chosen = set(record.rows)
     if picture := record.projection:
         marks = [
             (x, y) for row, x, y in zip(picture.rows, picture.x, picture.y, strict=False) if row in chosen
@@ -106,7 +105,8 @@ def draw_pool(record: Result, ax: Axes) -> None:
         ax.scatter(picture.x, picture.y, s=10, color=GREY, linewidths=0, label="Pool")
         ax.scatter([x for x, _ in marks], [y for _, y in marks], s=40, color=INK, label="Chosen")
         ax.set(xticks=[], yticks=[])
-        ax.set_xlabel(textwrap.fill(printable(picture.method), 70), **LITERAL)
+        ax.set_aspect("equal", "datalim")
+        ax.set_xlabel(printable(f"Placed by {picture.method}"), **LITERAL)
     else:
         ax.eventplot(sorted(chosen), colors=INK, label="Chosen")
         ax.set(xlabel="Position among the data rows", yticks=[])

@@ -81,11 +81,17 @@ def _plain(value: Any) -> Any:
         return float(value) if math.isfinite(value) else None
     if isinstance(value, tuple | list):
         return list(value) if _EXACT_TYPES.issuperset(map(type, value)) else list(map(_plain, value))
-    if isinstance(value, Mapping):
+    if isinstance(value, dict | Mapping):
+        if _EXACT_TYPES.issuperset(map(type, value.values())):
+            return dict(value)
         return {key: _plain(item) for key, item in value.items()}
-    names = sorted((field.name for field in fields(value)), key=_LONG_FIELDS.__contains__)
     stamp = {"format": FORMAT} if isinstance(value, Record) else {}
-    return stamp | {name: _plain(getattr(value, name)) for name in names}
+    return stamp | {name: _plain(getattr(value, name)) for name in _keys(value.__class__)}
+
+
+@cache
+def _keys(kind: Any) -> list[str]:
+    return sorted((field.name for field in fields(kind)), key=_LONG_FIELDS.__contains__)
 
 
 class _WrongShape(Exception):
