@@ -86,7 +86,6 @@ def test_an_unfit_cluster_is_refused_and_a_lost_one_leaves_the_finished_pools(ta
         if progress.closed:
             cluster.scheduler.kill()
 
-    monkeypatch.setattr("freewidth.bulk.cluster.CONNECT_SECONDS", 2)
     pools, effort = Pools([1] * 500, lambda pool: pool), Effort(workers=1, progress=kill_scheduler)
     harvest = run_all(lambda pool, effort: pool, pools, effort, None, cluster.address)
     assert harvest.answers and harvest.failures

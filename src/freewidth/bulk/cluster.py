@@ -1,6 +1,6 @@
 """A Dask cluster as an executor."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from importlib import metadata
@@ -14,8 +14,12 @@ WORKER_WAIT_SECONDS = 60
 
 
 @contextmanager
-def dask_executor(address: str) -> Iterator[Executor]:
-    """Connect to a running scheduler, and check that its cluster can do the work."""
+def dask_executor(address: str) -> Iterator[tuple[Executor, Callable[[], bool]]]:
+    """Connect to a running scheduler, and check that its cluster can do the work.
+
+    Beside the executor comes a test of the connection, since Dask leaves some futures pending for ever
+    when its scheduler goes away.
+    """
     if not isinstance(address, str) or not address.strip():
         raise InputError(f"--scheduler takes an address such as tcp://127.0.0.1:8786, not {address!r}.")
     try:
@@ -35,7 +39,7 @@ def dask_executor(address: str) -> Iterator[Executor]:
         ) from None
     try:
         _check_cluster(client, address)
-        yield client.get_executor(pure=False)
+        yield client.get_executor(pure=False), lambda: client.status == "running"
     finally:
         client.close()
 

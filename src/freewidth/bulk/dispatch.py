@@ -1,8 +1,8 @@
 """Run one job on many pools: on this machine's cores, on an executor, or on a Dask cluster."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Generic
 
@@ -40,15 +40,16 @@ def run_all(
         raise InputError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}.")
     backlog = Backlog(job, pools, replace(effort, workers=1, progress=None))
     meter = _Meter(backlog, effort)
+    width = effort.workers or ASSUMED_WIDTH
     interrupted = False
     try:
-        with ExitStack() as stack:
-            if scheduler is not None:
-                executor = stack.enter_context(dask_executor(scheduler))
-            if executor is None:
-                _LocalRun(backlog, meter, effort.workers or core_count()).run()
-            else:
-                _run_on(executor, effort.workers or ASSUMED_WIDTH, backlog, meter)
+        if scheduler is not None:
+            with dask_executor(scheduler) as (cluster, connected):
+                _run_on(cluster, width, backlog, meter, connected)
+        elif executor is not None:
+            _run_on(executor, width, backlog, meter, connected=lambda: True)
+        else:
+            _LocalRun(backlog, meter, effort.workers or core_count()).run()
         meter.report()
     except KeyboardInterrupt:
         backlog.keep_finished()
@@ -75,7 +76,9 @@ class _Meter:
             self._listener(Progress(len(self._outcomes), self._total, seconds, compiling))
 
 
-def _run_on(executor: Executor, width: int, backlog: Backlog[Answer], meter: _Meter) -> None:
+def _run_on(
+    executor: Executor, width: int, backlog: Backlog[Answer], meter: _Meter, connected: Callable[[], bool]
+) -> None:
     try:
         while not backlog.finished:
             try:
@@ -84,6 +87,8 @@ def _run_on(executor: Executor, width: int, backlog: Backlog[Answer], meter: _Me
                 if not backlog.in_flight:
                     backlog.fail_rest(f"The executor stopped taking work ({type(error).__name__}: {error}).")
             backlog.collect(POLL_SECONDS)
+            if not connected():
+                backlog.fail_rest("The connection to the scheduler was lost.")
             meter.report()
     finally:
         for future in backlog.in_flight:
