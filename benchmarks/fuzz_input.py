@@ -41,15 +41,16 @@ SECONDS_A_CASE = 20
 LABELS = ["a", "b", "New York", "São Paulo", "x,y", 'say "hi"', "l;r", "None", "average", "=1+1", "no", "#1"]
 # fmt: off
 CELLS = [
-    "", " ", "n/a", "NaN", "inf", "1e999", "1e308", "-1e308", "1e-320", "0", "1", "007", "1,5", "1,234", "1.234",
-    "5%", "$3", "(2)", "1_0", "²", "٣", "true", "0101", "Total", "#", '"', "'", ",", ";", "\t", "\n", "\r", "\0",
-    "9" * 400, "9" * 5000, "[1, 2]", "{", "id", "g", "x0", "\ufeff", "é",
+    "", " ", "n/a", "NaN", "inf", "1e999", "1e308", "-1e308", "1e-320", "0", "1", "007", "1,5", "1,234",
+    "1.234", "5%", "$3", "(2)", "1_0", "²", "٣", "true", "0101", "Total", "#", '"', "'", ",", ";", "\t",
+    "\n", "\r", "\0", "9" * 400, "9" * 5000, "[1, 2]", "{", "id", "g", "x0", "\ufeff", "é",
 ]
 ODD_VALUES = [
-    None, "", " ", ",", ":", "@", "@nothing", "g", "G", "g:each", "g:", "x0:0", "x0:1,0", "x0:nan", "x0:1e999",
-    "x0", "x0,x1", "g,g", "id", "1", "2", "0", "-1", "²", "9" * 5000, 0, 1, 2, -1, 10**30, 1.5, True, b"g", "\0",
-    [], [[]], [None], ["g", "x0:0"], ["g", 1], [1, 2], {}, {"g": 1}, {"h": []}, {"g"}, object(), np.zeros((2, 2, 2)),
-    np.array([]), np.int64(1), np.array(["x0"]), "utf-16", "hex", "tab", "comma", ";",
+    None, "", " ", ",", ":", "@", "@nothing", "g", "G", "g:each", "g:", "x0:0", "x0:1,0", "x0:nan",
+    "x0:1e999", "x0", "x0,x1", "g,g", "id", "1", "2", "0", "-1", "²", "9" * 5000, 0, 1, 2, -1, 10**30, 1.5,
+    True, b"g", "\0", [], [[]], [None], ["g", "x0:0"], ["g", 1], [1, 2], {}, {"g": 1}, {"h": []}, {"g"},
+    object(), np.zeros((2, 2, 2)), np.array([]), np.int64(1), np.array(["x0"]), "utf-16", "hex", "tab",
+    "comma", ";",
 ]
 # fmt: on
 OPTION_NAMES = [name for name in ReadOptions.__dataclass_fields__ if name != "needs_distance"]
@@ -170,24 +171,9 @@ def odd_options(dice: random.Random) -> None:
     Path("table").write_bytes(saved_in_any_format(table, dice))
     numbers = table.filter(like="x").to_numpy()
     gaps = table.mask(np.arange(table.size).reshape(table.shape) % 7 == 3)
-    data = dice.choice(
-        [
-            "table",
-            table,
-            gaps,
-            gaps.convert_dtypes(),
-            pl.from_pandas(gaps),
-            numbers,
-            numbers > 0,
-            numbers[:, 0],
-        ]
-        + [
-            table.to_numpy(),
-            table.to_dict("records"),
-            np.abs(numbers[:, :1] - numbers[:, 0]),
-            dice.choice(ODD_VALUES),
-        ]
-    )
+    tables = ["table", table, gaps, gaps.convert_dtypes(), pl.from_pandas(gaps), table.to_dict("records")]
+    arrays = [numbers, numbers > 0, numbers[:, 0], table.to_numpy(), np.abs(numbers[:, :1] - numbers[:, 0])]
+    data = dice.choice([*tables, *arrays, dice.choice(ODD_VALUES)])
     columns = [
         table["g"],
         list(table["g"]),

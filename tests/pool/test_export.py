@@ -54,8 +54,8 @@ def test_typed_columns_keep_their_types(tmp_path):
 
 
 def test_an_array_is_written_beside_its_labels(tmp_path):
-    write_rows(np.array([[1.5, 2], [3, 4]]), ReadOptions(group=["a", "b"]), [1], tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_text() == "row,group,1,2\n1,b,3,4\n"
+    write_rows(np.float32([[1.5, 2], [0.1, 4]]), ReadOptions(group=["a", "b"]), [1], tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "row,group,1,2\n1,b,0.1,4\n"
 
 
 def test_rows_can_be_written_after_standard_input_is_spent(read, tmp_path, monkeypatch):

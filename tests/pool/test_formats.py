@@ -222,7 +222,8 @@ def test_small_input_loads_no_heavy_library(save):
     code = (
         "import sys; from freewidth.pool.options import ReadOptions; assert 'numpy' not in sys.modules;"
         "from freewidth.pool.dataset import read_dataset;"
-        "read_dataset(sys.argv[1], ReadOptions(group='g')); read_dataset([1, 2], ReadOptions(group=['a', 'b']));"
+        "read_dataset(sys.argv[1], ReadOptions(group='g'));"
+        "read_dataset([1, 2], ReadOptions(group=['a', 'b']));"
         "assert not {'polars', 'bs4', 'scipy', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, save("x,g\n1,a\n2,b\n")], check=True)

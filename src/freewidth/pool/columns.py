@@ -80,6 +80,10 @@ class Column(ABC):
         distinct, codes = factorize(self.values)
         return [text_of(value) for value in distinct.tolist()], codes
 
+    def rows_holding(self, wanted: set[str]) -> np.ndarray:
+        texts, codes = self.distinct()
+        return np.flatnonzero(np.array([text.strip() in wanted for text in texts])[codes])
+
     def content(self) -> Iterator[np.ndarray | str]:
         """Pieces that change whenever the column does, for hashing."""
         yield "\0".join(self.texts(np.arange(len(self))))
@@ -95,6 +99,11 @@ class Column(ABC):
 
 class NumberColumn(Column):
     """`values` is a numeric or bool array, with NaN for missing cells."""
+
+    def cells(self, rows: np.ndarray) -> list[Any]:
+        cells = self.values[rows]
+        # Through its own shortest spelling, a float32 0.1 stays 0.1.
+        return (cells.astype(str).astype(float) if cells.dtype.char in "ef" else cells).tolist()
 
     def numbers(self) -> np.ndarray:
         return self.values
@@ -184,12 +193,17 @@ class SeriesColumn(CellColumn):
     values: "pl.Series"
 
     def take(self, rows: np.ndarray) -> Column:
-        if len(rows) > 10_000:
-            return super().take(rows)
-        return CellColumn(self.name, np.array(self.cells(rows), dtype=object), self.notation)
+        part = replace(self, values=self.values.gather(rows))
+        return part if len(rows) > 10_000 else part.in_python()
+
+    def in_python(self) -> CellColumn:
+        return CellColumn(self.name, self.values.to_numpy(), self.notation)
 
     def cells(self, rows: np.ndarray) -> list[Any]:
         return self.values.gather(rows).to_list()
+
+    def rows_holding(self, wanted: set[str]) -> np.ndarray:
+        return np.flatnonzero(self.values.str.strip_chars().is_in(list(wanted)).to_numpy())
 
     def content(self) -> Iterator[np.ndarray | str]:
         yield self.values.str.strip_chars().str.join("\0").item()

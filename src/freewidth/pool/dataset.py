@@ -8,9 +8,9 @@ import numpy as np
 
 from freewidth.errors import InputError
 from freewidth.pool import limits
-from freewidth.pool.columns import Column, NumberColumn
+from freewidth.pool.columns import Column, SeriesColumn
 from freewidth.pool.flaws import first_faults, surviving_rows
-from freewidth.pool.ids import ColumnIds, IdIndex
+from freewidth.pool.ids import IdIndex, ids_of
 from freewidth.pool.labels import part_of
 from freewidth.pool.model import Grouping, Pool
 from freewidth.pool.options import ReadOptions, quoted
@@ -79,7 +79,7 @@ class Dataset:
             metric=self.metric,
             groupings=self.groupings,
             positions=self.positions,
-            ids=ColumnIds(NumberColumn("row", self.positions) if self.id_column is None else self.id_column),
+            ids=ids_of(self.id_column, self.positions),
             included=self.included,
             scores=self.scores,
             provenance={**self.provenance, "rows": self.size},
@@ -158,6 +158,9 @@ def read_dataset(data: Any, options: ReadOptions) -> Dataset:
 
     dropped = inputs.size - len(excluded) - remaining
     settled = replace(options, include=include or None, exclude=exclude or None)
+    id_column = parts.id_column
+    if parts.by is not None and isinstance(id_column, SeriesColumn):
+        id_column = id_column.in_python()  # one call to polars, and not one for each pool
     dataset = Dataset(
         features=parts.features.matrix,
         feature_names=parts.features.names,
@@ -168,7 +171,7 @@ def read_dataset(data: Any, options: ReadOptions) -> Dataset:
         by=parts.by,
         positions=np.arange(inputs.size),
         lines=None if inputs.table is None else inputs.table.lines,
-        id_column=parts.id_column,
+        id_column=id_column,
         included=included,
         scores=parts.scores,
         faults=faults,

@@ -104,13 +104,17 @@ def _outputs(data: Any, options: ReadOptions, rows: np.ndarray) -> tuple[list[_O
             found = output(column.name if table.header is None else table.header[position], column)
             if table.frame is not None:
                 series = table.frame[:, position].gather(rows)
-                found = _Output(found.name, series.to_list(), series=series)
+                cells = found.cells if series.dtype.is_float() else series.to_list()
+                found = _Output(found.name, cells, series=series)
             outputs.append(found)
     outputs += [output(column.name, column) for columns in inputs.arrays.values() for column in columns]
     if isinstance(array := inputs.data.content, np.ndarray):
         outputs.insert(0, _Output("row", rows.tolist()))
         chosen = array[np.ix_(rows, rows)] if options.metric == "precomputed" else array[rows]
-        outputs += [_Output(column.name, column.values.tolist()) for column in table_of_array(chosen).columns]
+        outputs += [
+            _Output(column.name, column.cells(np.arange(len(rows))))
+            for column in table_of_array(chosen).columns
+        ]
     commas = any(
         isinstance(c, CellColumn) and c.notation.mark == "," for table in tables for c in table.columns
     )

@@ -4,16 +4,16 @@ import csv
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.pool.columns import Column, text_of
+from freewidth.pool.columns import Column, NumberColumn, text_of
 from freewidth.pool.options import listed, quoted, suggestion
 from freewidth.pool.sources import as_utf8, read_bytes
+
+_SEARCHED_FOR_SUGGESTIONS = 5000  # rows
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class ColumnIds:
 
     def of(self, rows: np.ndarray) -> tuple[str, ...]:
         return tuple(self.column.texts(np.asarray(rows, dtype=np.int64)))
+
+
+def ids_of(column: Column | None, positions: np.ndarray) -> ColumnIds:
+    return ColumnIds(NumberColumn("row", positions) if column is None else column)
 
 
 class IdIndex:
@@ -40,7 +44,7 @@ class IdIndex:
         for item in [value] if isinstance(value, str) or not isinstance(value, Iterable) else value:
             text = text_of(item.item() if isinstance(item, np.generic) else item).strip()
             # An id may itself start with @ or hold a comma.
-            if not (text.startswith("@") or "," in text) or self._is_id(text):
+            if not (text.startswith("@") or "," in text) or self._known([text]):
                 ids.append(text)
             elif text.startswith("@"):
                 ids += self._in_file(text[1:])
@@ -51,48 +55,42 @@ class IdIndex:
     def rows(self, option: str, ids: list[str], may_repeat: bool) -> np.ndarray:
         if not ids:
             return np.empty(0, dtype=np.int64)
-        if unknown := [text for text in ids if not self._is_id(text)]:
+        rows = self._rows_holding(ids)
+        found = Counter(self._ids.of(rows))
+        if unknown := [text for text in ids if text not in found]:
             advice = (
                 f"With no id column, ids are positions from 0 to {self._size - 1:,}; --id names a column."
-                if self._column is None
-                else suggestion(
-                    unknown[0], islice(self._codes_by_id, 5000), f"ids in {quoted(self._column.name)}"
-                )
             )
+            if self._column is not None:
+                some = self._ids.of(np.arange(min(self._size, _SEARCHED_FOR_SUGGESTIONS)))
+                advice = suggestion(unknown[0], some, f"ids in {quoted(self._column.name)}")
             raise InputError(f"--{option} names {listed(unknown, 3)}, and no row has that id. {advice}")
-        if self._column is None:
-            return np.unique(np.array([int(text) for text in ids], dtype=np.int64))
-        wanted = [code for text in ids for code in self._codes_by_id[text]]
-        rows = np.flatnonzero(np.isin(self._distinct[1], wanted))
-        if len(rows) > len(ids) and not may_repeat:
-            text, count = Counter(self._column.texts(rows)).most_common(1)[0]
+        text, count = found.most_common(1)[0]
+        if count > 1 and not may_repeat:
             raise InputError(
                 f"--{option} names {quoted(text)}, and {count} rows have that id. "
                 "Name a column of distinct ids with --id."
             )
         return rows
 
-    def _is_id(self, text: str) -> bool:
-        if self._column is None:
-            return text.isascii() and text.isdigit() and len(text) < 12 and int(text) < self._size
-        return text in self._codes_by_id
+    @property
+    def _ids(self) -> ColumnIds:
+        return ids_of(self._column, np.arange(self._size))
+
+    def _rows_holding(self, texts: list[str]) -> np.ndarray:
+        if self._column is not None:
+            return self._column.rows_holding(set(texts))
+        positions = {int(text) for text in texts if text.isascii() and text.isdigit() and len(text) < 12}
+        return np.array(sorted(row for row in positions if row < self._size), dtype=np.int64)
+
+    def _known(self, texts: list[str]) -> set[str]:
+        return set(self._ids.of(self._rows_holding(texts)))
 
     def _in_file(self, path: str) -> list[str]:
         lines = [line.strip() for line in str(as_utf8(read_bytes(path), None), "utf-8").splitlines()]
+        known = self._known(lines)
         # A column saved from a spreadsheet comes with its name on top.
-        if lines and self._column is not None and lines[0] == self._column.name and not self._is_id(lines[0]):
+        if lines and self._column is not None and lines[0] == self._column.name and lines[0] not in known:
             lines.pop(0)
-        cells = ([line] if self._is_id(line) else next(csv.reader([line[:100_000]]), []) for line in lines)
-        return [cell for row in cells for cell in row]
-
-    @cached_property
-    def _distinct(self) -> tuple[list[str], np.ndarray]:
-        assert self._column is not None
-        return self._column.distinct()
-
-    @cached_property
-    def _codes_by_id(self) -> dict[str, tuple[int, ...]]:
-        codes: dict[str, tuple[int, ...]] = {}
-        for code, text in enumerate(map(str.strip, self._distinct[0])):
-            codes[text] = (*codes.get(text, ()), code)
-        return codes
+        rows = ([line] if line in known else next(csv.reader([line[:100_000]]), []) for line in lines)
+        return [cell for row in rows for cell in row]

@@ -95,6 +95,8 @@ def _values(column: Column, texts: list[str]) -> list[Decimal] | None:
     notation = column.notation if isinstance(column, CellColumn) else Notation()
     if not all(numeral(text) or text in ("inf", "-inf") for text in texts):
         return None
+    if len({found.unit for found in map(numeral, texts) if found}) > 1:  # 1 and 1 a are two labels
+        return None
     numbers = read_numbers(texts, notation, column.name).tolist()
     if not all(
         math.isfinite(number) or is_missing(text) for text, number in zip(texts, numbers, strict=True)
