@@ -229,9 +229,9 @@ def test_infeasibility_between_two_columns_needs_the_program():
 
 
 @pytest.mark.parametrize("objective", ["maxmin", "maxsum"])
-def test_a_real_pool_of_a_few_hundred_rows_is_verified_in_full(public_data, objective, capfd):
-    data = public_data / "uci" / "seeds_dataset.txt"
-    assert fw.verify(fw.measure(data, 8, group=8, objective=objective), data).complete
+def test_a_real_pool_beyond_enumeration_is_verified_in_full(public_data, objective, capfd):
+    data = public_data / "uci" / "wine.data"
+    assert fw.verify(fw.measure(data, 8, group=1, objective=objective), data).complete
     assert capfd.readouterr().out == ""
 
 

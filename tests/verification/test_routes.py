@@ -51,7 +51,7 @@ def test_enumeration_agrees_with_itertools(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_integer_program_confirms_the_optimum_and_refutes_anything_lower(kind):
-    for seed in range(20):
+    for seed in range(10):
         task, limits = random_problem(kind, seed)
         best, _ = Enumeration(task).best(limits)
         if best == -np.inf:

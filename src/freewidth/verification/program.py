@@ -57,11 +57,6 @@ def choose(
 
 def best_by_gains(task: Task, limits: Limits) -> np.ndarray | None:
     """The selection with the largest total gain, distances aside; None if the limits cannot be met."""
-    everyone = np.arange(task.size)
-    gains, cells = task.gains_of(everyone), task.cells()
-    order = np.lexsort((-gains, cells))
-    rank_in_cell = everyone - np.searchsorted(cells[order], cells[order])
-    # Any other row could be swapped for a better one that counts toward the same groups.
-    rows = np.union1d(order[rank_in_cell < task.k], task.included)
-    gains = gains[rows] - gains[rows].min()
+    rows = task.leaders
+    gains = task.gains_of(rows) - task.gains_of(rows).min()
     return choose(task, limits, rows, gains=gains * (_SCORE_SPREAD / gains.max()) if gains.any() else None)

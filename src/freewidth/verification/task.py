@@ -1,6 +1,7 @@
 """A selection problem, restated in the checker's own terms."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -72,6 +73,15 @@ class Task:
         for column in self.groups:
             cells = np.unique(cells * self.group_count + column, return_inverse=True)[1]
         return cells
+
+    @cached_property
+    def leaders(self) -> np.ndarray:
+        """The included rows and each cell's k best by gain. Distances aside, any other row could be
+        swapped for one of these at no loss."""
+        everyone, cells = np.arange(self.size), self.cells()
+        order = np.lexsort((-self.gains_of(everyone), cells))
+        rank_in_cell = everyone - np.searchsorted(cells[order], cells[order])
+        return np.union1d(order[rank_in_cell < self.k], self.included)
 
     def value(self, rows: np.ndarray) -> float:
         pairs = self.distances(rows)[np.triu_indices(len(rows), 1)]
