@@ -10,6 +10,8 @@ from freewidth.study.crosscheck import Tally, crosscheck
 from freewidth.study.instances import Instance
 
 OBJECTIVES = ("maxmin", "maxsum")
+# A case takes milliseconds. This leaves room for a slow machine to compile the kernels during the first.
+SECONDS_PER_CASE = 600.0
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,9 @@ class Case:
         }
 
 
-def measure_instance(instance: Instance, objective: str, **options: Any) -> CurveRecord:
+def measure_instance(
+    instance: Instance, objective: str, time_limit: float = SECONDS_PER_CASE, **options: Any
+) -> CurveRecord:
     curve = api.measure(
         instance.points,
         instance.k,
@@ -63,6 +67,7 @@ def measure_instance(instance: Instance, objective: str, **options: Any) -> Curv
         metric="sqeuclidean",
         scale="none",
         workers=1,
+        time_limit=time_limit,
         **options,
     )
     assert isinstance(curve, CurveRecord), "only `by` gives a batch"
