@@ -13,13 +13,15 @@ from freewidth.solve.crew import Crew, finish
 from freewidth.solve.maxmin import cliques, clusters, rough, scout
 from freewidth.solve.maxmin import engine as maxmin
 from freewidth.solve.maxsum import engine as maxsum
-from freewidth.solve.maxsum import proof
+from freewidth.solve.maxsum import lift, proof, tree
 from tests.solve.cases import enumerate_all, meets, optima, random_case
 
 CLUSTERS = [(maxmin, "DIRECT_ROWS", 0), (maxmin, "DIRECT_ROWS_IN_MANY_DIMENSIONS", 0)]
 BRANCHING = [(cliques, "_PATIENCE", 0), (frontier, "SLICE", 1), (frontier, "WORTH_A_THREAD", 1)]
 PROBES = [(prover, "PROBE_AFTER", 0), (campaign, "_FIRST_ROUND", 10), (campaign, "QUICK_GREEDY", 0)]
 WORKING_SET = [(maxsum, "WHOLE_POOL_ROWS", 0), (maxsum, "FRESH_ROWS", 0)]
+SHORT_BRANCHES = [(tree, "_BRANCH_BUDGET", -(10**9)), (tree, "_PATIENCE", 0), *BRANCHING[1:]]
+LIFTS = [(proof, "_BEFORE_LIFT", 0), (proof, "_LEAST_BEFORE_LIFT", 0), (proof, "_WORTHWHILE", 50), (lift, "FIRST_STEPS", 12)]
 PATHS = {
     "maxmin rows": [],
     "maxmin products": [(rough, "PRODUCT_COLUMNS", 1)],
@@ -29,7 +31,9 @@ PATHS = {
     "maxmin probes": [*CLUSTERS, *PROBES],
     "maxsum whole": [],
     "maxsum working set": WORKING_SET,
-    "maxsum short slices": [(proof, "_NODE_BUDGET", -(10**9)), *BRANCHING[1:]],
+    "maxsum diagonals": SHORT_BRANCHES,
+    "maxsum diagonals by trial": [*SHORT_BRANCHES, (proof, "MOST_FOR_A_BRANCH", 0), (proof, "_BEFORE_DIAGONAL", 0)],
+    "maxsum lifts": [*SHORT_BRANCHES, *LIFTS],
     "maxsum probes": [*WORKING_SET, *PROBES],
 }
 

@@ -93,4 +93,5 @@ def solve_levels(problem: Problem, quotas: Sequence[Quota], effort: Effort) -> S
         interrupted = True
     finally:
         crew.close()
+    report(compiling=False)
     return Solved([ledger.outcome(level) for level in range(len(quotas))], campaign.greedy, interrupted)

@@ -7,8 +7,10 @@ path on every run.
 
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeAlias, TypeVar
+from contextlib import ExitStack
+from typing import Generic, TypeAlias, TypeVar
 
+from freewidth.solve import blas
 from freewidth.solve.space import spans
 
 Item = TypeVar("Item")
@@ -25,13 +27,21 @@ class Crew:
     def __init__(self, workers: int) -> None:
         self.workers = workers
         self._threads: ThreadPoolExecutor | None = None
+        self._held = ExitStack()
+        self._holds_blas = False
+
+    def take_over_blas(self) -> None:
+        """To be called before any large matrix product or factorisation."""
+        if not self._holds_blas:
+            self._held.enter_context(blas.one_thread())
+            self._holds_blas = True
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Run all at once, the first in this thread."""
         if len(items) == 1 or self.workers == 1:
             return [function(item) for item in items]
         if self._threads is None:
-            self._threads = ThreadPoolExecutor(self.workers - 1, thread_name_prefix="freewidth")
+            self._threads = self._held.enter_context(ThreadPoolExecutor(self.workers - 1, "freewidth"))
         others = [self._threads.submit(function, item) for item in items[1:]]
         return [function(items[0]), *(future.result() for future in others)]
 
@@ -46,8 +56,25 @@ class Crew:
         return results
 
     def close(self) -> None:
-        if self._threads is not None:
-            self._threads.shutdown(cancel_futures=True)
+        self._held.close()
+
+
+class Shared(Generic[Result]):
+    """A job that is done once. Whichever other job needs its result carries it on."""
+
+    def __init__(self, job: Job[Result]) -> None:
+        self._job = job
+        self._results: list[Result] = []
+
+    def result(self) -> Job[Result]:
+        while not self._results:
+            try:
+                work = next(self._job)
+            except StopIteration as end:
+                self._results.append(end.value)
+            else:
+                yield work
+        return self._results[0]
 
 
 def finish(job: Job[Result]) -> Result:

@@ -23,6 +23,9 @@ _KINDS = {
     "jaccard": distance.JACCARD,
     "precomputed": distance.MATRIX,
 }
+_LONGEST = {distance.COSINE: 2.0, distance.HAVERSINE: math.pi * distance.EARTH_RADIUS_KM} | dict.fromkeys(
+    (distance.GOWER, distance.HAMMING, distance.BIT_HAMMING, distance.JACCARD), 1.0
+)
 # Covers the rounding of any sum of distances that stands in for an exact bound.
 ROUNDING = 1e-12
 _CELLS_AT_ONCE = 1 << 18
@@ -128,7 +131,8 @@ class Space:
 
     def across(self, radius: float) -> float:
         """The largest distance between two rows that both lie within `radius` of a third."""
-        return radius * (4 if self.is_square_of_metric else 2) * (1 + ROUNDING)
+        across = radius * (4 if self.is_square_of_metric else 2)
+        return min(across, _LONGEST.get(self.geometry.kind, math.inf)) * (1 + ROUNDING)
 
     def as_metric(self, length: float) -> float:
         return math.sqrt(max(length, 0.0)) if self.is_square_of_metric else length

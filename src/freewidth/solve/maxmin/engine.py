@@ -46,7 +46,7 @@ class MaxMin:
         return self._refute_on_rows(goal, threshold) if self._direct else self._refute_on_clusters(goal, threshold)
 
     def _refute_on_rows(self, goal: Goal, threshold: Callable[[], float]) -> Job[None]:
-        rough = yield from self._scout.whole_pool()
+        rough = yield from self._scout.all_rows.result()
         rules = self._rules(goal.quota, self._problem.membership.cell_of[rough.rows], self._is_included(rough.rows))
         hopeful = np.ones(len(rough.rows), np.bool_)
         while (tested := threshold()) < goal.bound:

@@ -7,7 +7,7 @@ import numpy as np
 from freewidth.solve import distance
 from freewidth.solve.bitset import lowest_bit, words_for
 from freewidth.solve.compiled import kernel
-from freewidth.solve.crew import SLICE, Crew, Job
+from freewidth.solve.crew import Crew, Job
 from freewidth.solve.distance import Geometry
 from freewidth.solve.space import Space, spans
 
@@ -35,7 +35,7 @@ class Rough:
         source = Space(space.geometry._replace(kind=distance.SQUARED)) if space.is_euclidean else space
         unit = _unrooted(space, space.diameter_bound) or 1.0
         if space.is_euclidean and space.geometry.columns >= PRODUCT_COLUMNS:
-            margin = yield from _fill_by_products(space.geometry.points[rows], unit, matrix)
+            margin = yield from _fill_by_products(crew, space.geometry.points[rows], unit, matrix)
             return cls(space, rows, matrix, unit, margin)
 
         def fill(span: slice) -> None:
@@ -71,7 +71,7 @@ def _unrooted(space: Space, length: float) -> float:
     return 2 * length if space.geometry.kind == distance.COSINE else length
 
 
-def _fill_by_products(points: np.ndarray, unit: float, matrix: np.ndarray) -> Job[float]:
+def _fill_by_products(crew: Crew, points: np.ndarray, unit: float, matrix: np.ndarray) -> Job[float]:
     """Fill in |a|² + |b|² − 2a·b, and return the most that any entry can be off.
 
     A float32 dot product of d terms is off by at most d·ε/2·|a||b| in any order of summation (Higham,
@@ -84,10 +84,9 @@ def _fill_by_products(points: np.ndarray, unit: float, matrix: np.ndarray) -> Jo
     ones = np.ones(len(points))
     left = np.column_stack([-2 * points, squares, ones]).astype(np.float32)
     right = np.column_stack([points, ones, squares]).astype(np.float32)
+    crew.take_over_blas()
     work_each = len(points) * (1 + left.shape[1] // 64)
-    for span in spans(len(points), SLICE // work_each):
-        np.matmul(left[span], right.T, out=matrix[span])
-        yield (span.stop - span.start) * work_each
+    yield from crew.sweep(lambda span: np.matmul(left[span], right.T, out=matrix[span]), len(points), work_each)
     np.fill_diagonal(matrix, 0)
     return 2 * (left.shape[1] + 4) * _EPSILON * float(squares.max()) + _TINY
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job
+from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job, Shared
 from freewidth.solve.engine import Goal
 from freewidth.solve.maxmin.rough import Rough
 from freewidth.solve.maxmin.tabu import Tabu
@@ -24,26 +24,13 @@ class Scout:
     def __init__(self, problem: Problem, crew: Crew, rng: np.random.Generator, whole_pool: bool) -> None:
         self._problem, self._crew, self._rng, self._whole_pool = problem, crew, rng, whole_pool
         self._bench: Rough | None = None
-        self._building: Job[Rough] | None = None
+        self.all_rows = Shared(self._matrix(None))
         self._life = 0
         self._walks = 0
 
-    def whole_pool(self) -> Job[Rough]:
-        """The matrix of all rows. Whichever job asks for it carries on building it."""
-        if self._building is None:
-            self._building = self._matrix(np.arange(self._problem.space.size))
-        while self._bench is None:
-            try:
-                work = next(self._building)
-            except StopIteration as end:
-                self._bench = end.value
-            else:
-                yield work
-        return self._bench
-
     def roam(self, goal: Goal, start: np.ndarray, work: int) -> Job[None]:
         if self._whole_pool:
-            yield from self._walk(goal, (yield from self.whole_pool()), start, work)
+            yield from self._walk(goal, (yield from self.all_rows.result()), start, work)
             return
         while work > 0:
             if self._bench is None or self._life <= 0 or not np.isin(start, self._bench.rows).all():
@@ -71,9 +58,10 @@ class Scout:
         rough = yield from self._matrix(np.union1d(start, near_rows))
         yield from self._walk(goal, rough, start, 20 * len(start) * len(rough.rows))
 
-    def _matrix(self, rows: np.ndarray) -> Job[Rough]:
+    def _matrix(self, rows: np.ndarray | None) -> Job[Rough]:
+        rows = np.arange(self._problem.space.size) if rows is None else rows
         by_cell = rows[np.argsort(self._problem.membership.cell_of[rows], kind="stable")]
-        return Rough.among(self._problem.space, self._crew, by_cell)
+        return (yield from Rough.among(self._problem.space, self._crew, by_cell))
 
     def _walk(self, goal: Goal, rough: Rough, start: np.ndarray, work: int, above: float = 0.0) -> Job[np.ndarray]:
         """Walk from `start` on every thread; return the last better selection, or else where a walk ended."""

@@ -13,7 +13,7 @@ import os
 _LOOSENESS = float(os.environ.get("LOOSE", 0.5))
 _STEPS = 200
 
-Rows = tuple[np.ndarray, np.ndarray]
+Stack = tuple[np.ndarray, np.ndarray]  # the rows of whole numbers and of reals of some nodes, the next last
 
 
 class Find(NamedTuple):
@@ -22,20 +22,20 @@ class Find(NamedTuple):
 
 
 def explore(
-    model: Model, twins: np.ndarray, rows: Rows, cutoff: float, budget: int
-) -> tuple[list[Rows], Find | None, int]:
-    """Search below one node for a selection above `cutoff`; return the open nodes, any find and the work.
+    model: Model, twins: np.ndarray, stack: Stack, cutoff: float, budget: int
+) -> tuple[Stack, Find | None, int]:
+    """Search depth first for a selection above `cutoff`; return the open nodes, any find and the work.
 
     `twins[item]` is the same for items that can replace each other in every selection.
     """
     # A node is set aside only when an item is picked, so the stack is no deeper than the seats.
-    wholes = np.empty((model.rules.need + 2, len(rows[0])), np.int64)
-    reals = np.empty((model.rules.need + 2, len(rows[1])))
-    wholes[0], reals[0] = rows
+    wholes, reals = (np.empty((model.rules.need + 2, rows.shape[1]), rows.dtype) for rows in stack)
+    height = len(stack[0])
+    wholes[:height], reals[:height] = stack
     best = np.empty(model.rules.need, np.int64)
-    depth, value, work = _explore(model, twins, wholes, reals, Scratch.of(model), best, cutoff, budget)
-    open_nodes = [(wholes[node].copy(), reals[node].copy()) for node in range(depth + 1)]
-    return open_nodes, (Find(best, value) if value > cutoff else None), work
+    depth, value, work = _explore(model, twins, wholes, reals, height - 1, Scratch.of(model), best, cutoff, budget)
+    left = wholes[: depth + 1].copy(), reals[: depth + 1].copy()
+    return left, (Find(best, value) if value > cutoff else None), work
 
 
 @step
@@ -117,12 +117,13 @@ def _explore(
     twins: np.ndarray,
     wholes: np.ndarray,
     reals: np.ndarray,
+    depth: int,
     scratch: Scratch,
     best: np.ndarray,
     cutoff: float,
     budget: int,
 ) -> tuple[int, float, int]:
-    depth, work, best_value = 0, 0, -np.inf
+    work, best_value = 0, -np.inf
     while depth >= 0 and work < budget:
         node = node_of(model, wholes[depth], reals[depth])
         work += 100 + 6 * node.sizes[FREE] + 4 * len(node.counts)

@@ -1,16 +1,18 @@
 """The max-sum engine: relax on a working set, rule out rows by reduced cost, and branch on the rest."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job
+from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job, Shared
 from freewidth.solve.engine import Goal
 from freewidth.solve.maxsum import swaps
 from freewidth.solve.maxsum.hull import concavity_shift
 from freewidth.solve.maxsum.part import Part
-from freewidth.solve.maxsum.proof import cutoff_for, prove
-from freewidth.solve.maxsum.relaxation import Scratch, relax_root, root_rows
+from freewidth.solve.maxsum.proof import narrowed, prove
+from freewidth.solve.maxsum.question import Question
+from freewidth.solve.maxsum.lift import Lifts
+from freewidth.solve.maxsum.relaxation import ROOT_LOOSENESS, Relaxed, relax_root
 from freewidth.solve.problem import Problem
 from freewidth.solve.pull import best_of_each, largest, pull_ceilings, pulls
 
@@ -20,74 +22,48 @@ WHOLE_POOL_ROWS = 128
 MOST_IN_DOUBT = 3000
 FRESH_ROWS = 48  # join the working set at a time, besides one for each seat
 _MOST_WORKING = 1500  # rows, besides three for each seat
-_ROOT_LOOSENESS = 0.01
-_ROOT_SLICES = 4
-
-
-@dataclass(frozen=True)
-class _Tangent:
-    """A point of the relaxation on the working set. Its bound holds once no row outside rises above the cut."""
-
-    part: Part
-    bound: float
-    shares: np.ndarray
-    multipliers: np.ndarray
-    excess: np.ndarray  # of each working row's slope over the cut
-    cell_offsets: np.ndarray  # a row's pull and gain plus its cell's offset is its excess
 
 
 class MaxSum:
     def __init__(self, problem: Problem, crew: Crew, rng: np.random.Generator) -> None:
         self._problem, self._crew, self._rng = problem, crew, rng
         self._working: Part | None = None
-        self._shift: float | None = None if problem.space.is_matrix else 0.0
-        self._shifting = concavity_shift(problem.space.geometry.points)
-        self._last: _Tangent | None = None
+        self._shift = 0.0
+        self._matrix_shift = Shared(concavity_shift(problem.space.geometry.points))
+        self._last: tuple[Part, Relaxed] | None = None
+        self._lifts = Lifts()
 
     def scout(self, goal: Goal, start: np.ndarray, work: int) -> Job[None]:
         part, places = yield from self._holding(start)
         yield from self._walk(goal, part, places, work)
 
     def refute(self, goal: Goal, target: float) -> Job[None]:
-        problem = self._problem
+        problem, question = self._problem, Question(self._problem, goal, target)
         if problem.k in (len(problem.membership.included), problem.space.size):
             goal.tighten(goal.value)  # there is only one selection
             return
-        yield from self._find_shift()
+        if problem.space.is_matrix and not self._shift:
+            self._crew.take_over_blas()
+            self._shift = problem.pair_weight * (yield from self._matrix_shift.result())
+            self._working = self._working and replace(self._working, shift=self._shift)
         while True:
-            tangent = yield from self._relax(goal, target)
-            rows, excess, rise = yield from self._rows_in_doubt(goal, target, tangent)
-            bound = tangent.bound + rise
-            goal.tighten(bound + problem.rounding)
-            cutoff = cutoff_for(problem, goal.value, target)
-            if bound <= cutoff:
-                goal.tighten(max(goal.value, target))
+            # The bound on the working set holds for the pool once the rows outside it add their rise.
+            part, root = yield from self._relax(question)
+            rows, excess, rise, complete = yield from self._rows_in_doubt(question, part, root)
+            question.record(root.bound + rise)
+            room = root.bound + rise - question.cutoff
+            if room <= 0:
                 return
-            if rise <= _ROOT_LOOSENESS * (bound - cutoff):
+            if complete:
                 break
-            yield from self._grow(tangent.part.rows[tangent.excess > cutoff - bound], rows[excess > 0], tangent.part)
-        part, room = tangent.part, bound - cutoff
-        certain, doubtful = tangent.excess >= room, np.abs(tangent.excess) < room
-        doubt = np.union1d(part.rows[doubtful], rows[excess > -room])
-        if len(doubt) > MOST_IN_DOUBT:
-            yield from self._grow(part.rows[tangent.shares > 0], rows[largest(excess, _MOST_WORKING // 2)], part)
+            yield from self._grow(rows[excess > 0], part)
+        others = rows[excess > -room]
+        if len(others) + np.count_nonzero(np.abs(root.excess) < room) > MOST_IN_DOUBT:
+            yield from self._grow(rows[largest(excess, _MOST_WORKING // 2)], part)  # for the scout
             return
-        chosen = part.selection(np.flatnonzero(certain))
-        if len(chosen) <= problem.k:
-            core = yield from Part.of(problem, self._crew, chosen, doubt, part.shift)
-            shares = np.zeros(len(doubt))
-            shares[np.searchsorted(doubt, part.rows[doubtful])] = tangent.shares[doubtful]
-            yield from prove(core, goal, target, shares, tangent.multipliers, self._crew)
-        goal.tighten(max(goal.value, target))
-
-    def _find_shift(self) -> Job[None]:
-        while self._shift is None:
-            try:
-                work = next(self._shifting)
-            except StopIteration as end:
-                self._shift, self._working = end.value * self._problem.pair_weight, None
-            else:
-                yield work
+        core, root = yield from narrowed(self._crew, part, root, room, others)
+        yield from prove(self._crew, question, core, root, self._lifts)
+        question.record(-np.inf)
 
     def _holding(self, selection: np.ndarray) -> Job[tuple[Part, np.ndarray]]:
         """The working set, with this selection in it; and the selection's places."""
@@ -101,24 +77,26 @@ class MaxSum:
                 by_cell = best_of_each(membership.cell_of, merits, each)
                 by_cell = by_cell[largest(merits[by_cell], 4 * problem.k + 2 * FRESH_ROWS)]
                 rows = np.concatenate([selection, largest(merits, problem.k + FRESH_ROWS), by_cell])
-            part = yield from self._grow(selection, rows, None)
+            part = yield from self._grow(rows, None)
         places = part.places(selection)
         if places is None:
-            part = yield from self._grow(part.rows[:0], selection, part)
+            part = yield from self._grow(selection, part)
             places = part.places(selection)
         assert places is not None
         return part, places
 
-    def _grow(self, needed: np.ndarray, fresh: np.ndarray, part: Part | None) -> Job[Part]:
-        """Add fresh rows to a working set. One that is too large keeps only the needed and the last support."""
-        problem = self._problem
-        kept = [needed]
+    def _grow(self, fresh: np.ndarray, part: Part | None) -> Job[Part]:
+        """Add rows to a working set. One that grows too large keeps only the best of the last relaxation."""
+        problem, included = self._problem, self._problem.membership.included
+        kept = fresh[:0]
         if part is not None and len(part.rows) + len(fresh) <= _MOST_WORKING + 3 * problem.k:
-            kept = [part.rows]
+            kept = part.rows
         elif self._last is not None:
-            kept.append(self._last.part.rows[largest(self._last.excess, _MOST_WORKING // 2 + 2 * problem.k)])
-        rows = np.setdiff1d(np.concatenate([*kept, fresh]), problem.membership.included)
-        self._working = yield from Part.of(problem, self._crew, problem.membership.included, rows, self._shift or 0.0)
+            kept = self._last[0].rows[largest(self._last[1].excess, _MOST_WORKING // 2 + 2 * problem.k)]
+        rows = np.union1d(kept, fresh)
+        rows = np.setdiff1d(rows, included) if len(included) else rows
+        part = yield from Part.of(problem, self._crew, included, rows, self._shift)
+        self._working = part if part.shift == self._shift else replace(part, shift=self._shift)
         return self._working
 
     def _walk(self, goal: Goal, part: Part, start: np.ndarray, work: int) -> Job[None]:
@@ -142,35 +120,27 @@ class MaxSum:
             yield done + self._problem.valuing_work
             work = 0 if done < budget or (goal.value == before and budget < SLICE) else work - done
 
-    def _relax(self, goal: Goal, target: float) -> Job[_Tangent]:
+    def _relax(self, question: Question) -> Job[tuple[Part, Relaxed]]:
         """Solve the relaxation on the working set, and walk from its rounding."""
-        problem = self._problem
-        assert goal.rows is not None
-        part, places = yield from self._holding(goal.rows)
-        if len(part.rows) == len(places):
-            yield from self._grow(part.rows, np.arange(problem.k + 1), part)  # the relaxation needs a choice
-            part, places = yield from self._holding(goal.rows)
-        model = part.model(goal.quota)
-        shares, multipliers = np.zeros(len(part.rows)), np.zeros(len(model.rules.floors))
+        goal, selection = question.goal, question.goal.rows
+        assert selection is not None
+        part, places = yield from self._holding(selection)
+        while len(part.rows) == len(places):  # the relaxation needs a choice
+            yield from self._grow(np.arange(self._problem.k + 1), part)
+            part, places = yield from self._holding(selection)
+        shares = np.zeros(len(part.rows))
         if self._last is None:
             shares[places] = 1
+        elif self._last[0] is part:
+            shares = self._last[1].shares
         else:
-            _, here, there = np.intersect1d(part.rows, self._last.part.rows, assume_unique=True, return_indices=True)
-            shares[here] = self._last.shares[there]
-        wholes, reals = root_rows(model, part.worth, part.gains, shares, multipliers)
-        scratch, steps = Scratch.of(model), SLICE // (6 * (len(shares) + len(multipliers)))
-        for _ in range(_ROOT_SLICES):
-            cutoff = cutoff_for(problem, goal.value, target)
-            bound, cut, passes = relax_root(model, wholes, reals, scratch, cutoff, _ROOT_LOOSENESS, steps)
-            yield passes * len(shares) + 50_000
-            if passes < 5 * steps:
-                break
-        shares = reals[1 + len(multipliers) :][: len(shares)]
-        offsets = scratch.prices[problem.membership.cell_sets].sum(axis=1) + part.shift / 2 - cut
-        self._last = tangent = _Tangent(part, bound, shares, scratch.prices, scratch.slopes - cut, offsets)
-        if bound > cutoff:
-            yield from self._walk(goal, part, largest(shares, len(places)), 30 * len(places) * len(shares))
-        return tangent
+            _, here, there = np.intersect1d(part.rows, self._last[0].rows, assume_unique=True, return_indices=True)
+            shares[here] = self._last[1].shares[there]
+        root = yield from relax_root(part.model(goal.quota), part.worth, part.gains, shares, question.cutoff)
+        self._last = part, root
+        if root.bound > question.cutoff:
+            yield from self._walk(goal, part, largest(root.shares, len(places)), 30 * len(places) * len(shares))
+        return part, root
 
     def _ceilings(self, sources: np.ndarray, weights: np.ndarray) -> Job[np.ndarray]:
         problem = self._problem
@@ -180,43 +150,41 @@ class MaxSum:
         return ceilings
 
     def _rows_in_doubt(
-        self, goal: Goal, target: float, tangent: _Tangent
-    ) -> Job[tuple[np.ndarray, np.ndarray, float]]:
-        """Rows outside the working set, ceilings on their excess, and what they add to the bound.
+        self, question: Question, part: Part, root: Relaxed
+    ) -> Job[tuple[np.ndarray, np.ndarray, float, bool]]:
+        """Rows outside the working set, ceilings on their excess, their rise, and whether the list is complete.
 
-        Either some rows that would raise the bound much, or else all that a better selection could hold.
+        It is complete if it holds every row that a better selection could. Otherwise it holds some that raise
+        the bound enough to be worth moving the tangent for.
         """
-        problem, part = self._problem, tangent.part
-        space, cell_of, k = problem.space, problem.membership.cell_of, problem.k
+        problem, space, cell_of = self._problem, self._problem.space, self._problem.membership.cell_of
         if len(part.rows) + len(part.chosen) == space.size:
-            return part.rows[:0], part.gains[:0], 0.0
-        support = np.flatnonzero(tangent.shares)
+            return part.rows[:0], part.gains[:0], 0.0, True
+        support = np.flatnonzero(root.shares)
         sources = part.selection(support)
-        weights = np.concatenate([np.ones(len(part.chosen)), tangent.shares[support]])
+        weights = np.concatenate([np.ones(len(part.chosen)), root.shares[support]])
+        offsets = root.prices[problem.membership.cell_sets].sum(axis=1) + part.shift / 2 - root.cut
+        gap = max(0.0, root.bound - question.cutoff)
+        negligible = 2 * ROOT_LOOSENESS * gap
+        lowest = -(gap + negligible + problem.rounding)
         ceilings = yield from self._ceilings(sources, weights)
         ceilings[part.rows] = ceilings[part.chosen] = -np.inf
-        gap = max(0.0, tangent.bound - cutoff_for(problem, goal.value, target))
-        reach = gap * (1 + 2 * _ROOT_LOOSENESS) + problem.rounding  # covers the room that `refute` settles for
-        rows = np.flatnonzero(ceilings > -reach - tangent.cell_offsets.max())
-        excess = ceilings[rows] + tangent.cell_offsets[cell_of[rows]]
+        rows = np.flatnonzero(ceilings > lowest - offsets.max())
+        excess = ceilings[rows] + offsets[cell_of[rows]]
         del ceilings
-        rows, excess = rows[excess > -reach], excess[excess > -reach]
+        rows, excess = rows[excess > lowest], excess[excess > lowest]
         yield space.size
-
-        def rise() -> float:
-            return float(excess[largest(excess, k)].clip(min=0).sum())
-
         # Measure the likeliest first: if they do raise the bound, the tangent will move anyway.
-        for places in (largest(excess, 8 * (k + FRESH_ROWS)), np.arange(len(rows))):
-            if space.has_loose_pull_ceilings:
+        for count in (8 * (problem.k + FRESH_ROWS), len(rows)):
+            places = largest(excess, count)
+            if space.has_loose_pull_ceilings and len(places):
                 exact = yield from pulls(space, self._crew, sources, weights * problem.pair_weight, rows[places])
-                exact += tangent.cell_offsets[cell_of[rows[places]]]
+                exact += offsets[cell_of[rows[places]]]
                 excess[places] = exact if problem.gains is None else exact + problem.gains[rows[places]]
-            best = places[largest(excess[places], k + FRESH_ROWS)]
-            if excess[best].clip(min=0).max(initial=0) > 2 * _ROOT_LOOSENESS * gap:
-                return rows[best], excess[best], rise()
-            if len(places) == len(rows):
+            rise = float(excess[largest(excess, problem.k)].clip(min=0).sum())
+            best = places[largest(excess[places], problem.k + FRESH_ROWS)]
+            if excess[best].clip(min=0)[largest(excess[best], problem.k)].sum() > negligible:
+                return rows[best], excess[best], rise, False
+            if count >= len(rows):
                 break
-        if rise() > _ROOT_LOOSENESS * (gap + rise()):
-            return rows[best], excess[best], rise()
-        return rows, excess, rise()
+        return rows, excess, rise, True

@@ -37,10 +37,6 @@ class Part:
         return cls(problem, chosen, problem.value(chosen) if len(chosen) else 0.0, rows, gains, links, shift)
 
     @cached_property
-    def _hull(self) -> np.ndarray:
-        return self.links - self.shift * np.eye(len(self.rows)) if self.shift else self.links
-
-    @cached_property
     def _scales(self) -> tuple[float, float]:
         if not len(self.rows):
             return 1.0, 0.0
@@ -55,7 +51,7 @@ class Part:
         return Rules.of(membership, left, self.problem.k - len(self.chosen), self.rows)
 
     def model(self, quota: Quota) -> Model:
-        return Model(self.links, self._hull, self.rules(quota), *self._scales)
+        return Model(self.links, self.links, np.full(len(self.rows), -self.shift), self.rules(quota), *self._scales)
 
     def places(self, rows: np.ndarray) -> np.ndarray | None:
         """Where the rows of a selection stand, the chosen ones aside; None unless all are on offer."""

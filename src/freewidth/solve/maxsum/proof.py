@@ -1,50 +1,83 @@
-"""Branch and bound on the rows left in doubt, with a tighter hull once the search has earned one."""
+"""The proof on the rows left in doubt. Each tighter hull is worked out only after a search as long as that takes."""
+
+import math
 
 import numpy as np
 
 from freewidth.solve.crew import Crew, Job
-from freewidth.solve.engine import Goal
-from freewidth.solve.frontier import Frontier
-from freewidth.solve.maxsum.branching import Find, Rows, explore
-from freewidth.solve.maxsum.hull import nearest_link_weights, with_largest_diagonal
+from freewidth.solve.maxsum import hull
+from freewidth.solve.maxsum.lift import Lifts
 from freewidth.solve.maxsum.part import Part
-from freewidth.solve.maxsum.relaxation import root_rows
-from freewidth.solve.problem import Problem
+from freewidth.solve.maxsum.question import Question
+from freewidth.solve.maxsum.relaxation import Model, Relaxed, relax_root
+from freewidth.solve.maxsum.tree import MOST_FOR_A_BRANCH, Tree
 
-_NODE_BUDGET = 2_000_000
-# Above this an eigenvalue problem takes too long to finish between two looks at the clock.
-MOST_FOR_EIGENVALUES = 1100
-
-
-def cutoff_for(problem: Problem, value: float, target: float) -> float:
-    """A branch whose computed bound is at most this holds nothing above both the value and the target."""
-    floor = max(value, target)
-    if problem.whole:
-        return float(np.floor(floor)) + 1 - max(problem.rounding, 1e-6)
-    return floor + problem.slack(value) / 2
+# In units of one eigenvalue problem on the core.
+_BEFORE_DIAGONAL, _BEFORE_LIFT = 0.25, 10.0
+_LEAST_BEFORE_LIFT = 100_000_000
+_WORTHWHILE = 0.6  # a lifted hull replaces the plain one if it leaves this part of the gap, or less
+_MOST_LIFTS = 3
 
 
-def prove(
-    core: Part, goal: Goal, target: float, shares: np.ndarray, multipliers: np.ndarray, crew: Crew
-) -> Job[None]:
-    """Search all of the core, offering every selection that beats both the goal's best and the target."""
-    model, twins, size = core.model(goal.quota), core.twins(), len(core.rows)
-    cutoff = cutoff_for(core.problem, goal.value, target)
+def narrowed(crew: Crew, part: Part, root: Relaxed, room: float, others: np.ndarray) -> Job[tuple[Part, Relaxed]]:
+    """Choose or drop each row of the part whose reduced cost leaves no choice, and add the other rows."""
+    doubtful = np.abs(root.excess) < room
+    rows = np.union1d(part.rows[doubtful], others)
+    shares = np.zeros(len(rows))
+    shares[np.searchsorted(rows, part.rows[doubtful])] = root.shares[doubtful]
+    certain = np.flatnonzero(root.excess >= room)
+    core = yield from Part.of(part.problem, crew, part.selection(certain), rows, part.shift)
+    return core, root._replace(shares=shares)
 
-    def expand(rows: Rows) -> tuple[list[Rows], Find | None, int]:
-        return explore(model, twins, rows, cutoff, max(1, _NODE_BUDGET + 20 * size * model.rules.need))
 
-    frontier = Frontier(crew, expand, root_rows(model, core.worth, core.gains, shares, multipliers))
-    spent, diagonal_due = 0, size**3 // 10 if 2 < size <= MOST_FOR_EIGENVALUES else np.inf
-    while frontier:
-        cutoff = cutoff_for(core.problem, goal.value, target)
-        finds, work = frontier.advance()
-        for find in finds:
-            goal.offer(core.selection(find.items))
-        spent += work
-        yield work
-        # Nodes keep nothing that depends on the hull, so it can change in mid-search.
-        if frontier and spent > diagonal_due:
-            model = model._replace(hull=with_largest_diagonal(model.hull, nearest_link_weights(core.links)))
-            yield int(diagonal_due)
-            diagonal_due = np.inf
+def prove(crew: Crew, question: Question, core: Part, root: Relaxed, lifts: Lifts) -> Job[None]:
+    """Answer the question, given that every better selection lies in the core."""
+    quota = question.goal.quota
+    model, kept = core.model(quota), lifts.kept_for(quota)
+    if model.rules.need < 0:
+        return
+    lifted = None if kept is None or not len(core.rows) else kept.applied_to(model, core.rows)
+    while lifted is None and len(core.rows) > max(MOST_FOR_A_BRANCH, model.rules.need) and model.rules.need > 0:
+        size = len(core.rows)
+        if (yield from Tree(crew, question, core, model, root).search(_BEFORE_DIAGONAL * hull.eigenvalue_work(size))):
+            return
+        model = model._replace(diagonal=(yield from hull.larger_diagonal_by_trial(model.hull, model.diagonal)))
+        root = yield from _relax(question, core, model, root)
+        room = root.bound - question.cutoff
+        if room <= 0:
+            return
+        if np.count_nonzero(np.abs(root.excess) < room) > 0.8 * size:
+            break
+        wider, diagonal = core.rows, model.diagonal
+        core, root = yield from narrowed(crew, core, root, room, core.rows[:0])
+        model = core.model(quota)._replace(diagonal=diagonal[np.searchsorted(wider, core.rows)])
+        if model.rules.need < 0:
+            return
+    yield from _search_and_lift(crew, question, core, lifted or model, root, lifts)
+
+
+def _search_and_lift(crew: Crew, question: Question, core: Part, model: Model, root: Relaxed, lifts: Lifts) -> Job[None]:
+    tree, size = Tree(crew, question, core, model, root), len(core.rows)
+    # A probe is soon given up, so it uses the lifted hull of its level's proof and makes none.
+    if question.target == -math.inf and 0 < model.rules.need < size <= hull.MOST_FOR_EIGENVALUES:
+        budget = _LEAST_BEFORE_LIFT + _BEFORE_LIFT * hull.eigenvalue_work(size)
+        for _ in range(_MOST_LIFTS):
+            if (yield from tree.search(budget)):
+                return
+            diagonal = hull.larger_diagonal(model.hull, model.diagonal)
+            before = yield from _relax(question, core, model._replace(diagonal=diagonal), root)
+            lifted = (yield from lifts.lift(core, question.goal.quota, before.shares)).applied_to(model, core.rows)
+            assert lifted is not None
+            root = yield from _relax(question, core, lifted, before)
+            if root.bound - question.cutoff > _WORTHWHILE * (before.bound - question.cutoff):
+                if model.hull is model.links:
+                    lifts.forget(question.goal.quota)
+                break
+            model, tree, budget = lifted, Tree(crew, question, core, lifted, root), 10 * budget
+    yield from tree.search(math.inf)
+
+
+def _relax(question: Question, core: Part, model: Model, earlier: Relaxed) -> Job[Relaxed]:
+    root = yield from relax_root(model, core.worth, core.gains, earlier.shares, question.cutoff)
+    question.record(root.bound)
+    return root

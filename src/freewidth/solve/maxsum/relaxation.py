@@ -18,15 +18,19 @@ import numpy as np
 
 from freewidth.solve.bitset import at
 from freewidth.solve.compiled import kernel, step
+from freewidth.solve.crew import SLICE, Job
 from freewidth.solve.rules import Rules
 
 FREE, PICKED = 0, 1  # places in `Node.sizes`
 _STEPS_PER_BOUND = 4
+ROOT_LOOSENESS = 0.01
+_ROOT_SLICES = 4
 
 
 class Model(NamedTuple):
     links: np.ndarray  # [items, items]: what each pair adds to the value
-    hull: np.ndarray  # [items, items]
+    hull: np.ndarray  # [items, items]: U, but with zeros on its diagonal
+    diagonal: np.ndarray  # U's diagonal
     rules: Rules
     stiffness: float  # of the penalty that steers y into the quota
     precision: float  # differences in slope below this are rounding
@@ -69,6 +73,12 @@ def root_rows(
     )
 
 
+def free_items(model: Model, wholes: np.ndarray) -> np.ndarray:
+    """The items that are free in any of these nodes."""
+    items = wholes[:, wholes.shape[1] - len(model.links) :]
+    return np.unique(items[np.arange(len(model.links)) < wholes[:, FREE, None]])
+
+
 @step
 def node_of(model: Model, wholes: np.ndarray, reals: np.ndarray) -> Node:
     size, sets = len(model.links), len(model.rules.floors)
@@ -92,6 +102,7 @@ def _count_in(model: Model, node: Node, scratch: Scratch, place: int, amount: fl
     row = model.hull[item]
     for other in range(node.sizes[FREE]):
         gradient[other] += amount * row[at(items[other])]
+    gradient[place] += amount * model.diagonal[item]
     for column in range(model.rules.sets.shape[1]):
         scratch.loads[model.rules.sets[item, column]] += amount
 
@@ -128,7 +139,7 @@ def _best_step(model: Model, node: Node, scratch: Scratch, up: int) -> tuple[int
     for place in range(node.sizes[FREE]):
         if node.shares[place] > 0 and scratch.slopes[place] < scratch.slopes[up]:
             item, rise = node.items[place], scratch.slopes[up] - scratch.slopes[place]
-            bend = max(2 * row[at(item)] - row[rising] - model.hull[at(item), at(item)], model.precision)
+            bend = max(2 * row[at(item)] - model.diagonal[rising] - model.diagonal[at(item)], model.precision)
             for column in range(rules.sets.shape[1]):
                 here, there = rules.sets[rising, column], rules.sets[at(item), column]
                 if here != there:
@@ -153,7 +164,7 @@ def _bound(model: Model, node: Node, scratch: Scratch, cut: float) -> tuple[floa
         shortfall += max(excess, 0.0) - excess * share
         if share > 0:
             item = at(node.items[place])
-            bound -= 0.5 * share * (scratch.gradient[place] - node.base[place] + 0.5 * model.hull[item, item])
+            bound -= 0.5 * share * (scratch.gradient[place] - node.base[place] + 0.5 * model.diagonal[item])
     for s in range(len(rules.floors)):
         bound += scratch.prices[s] * (node.counts[s] - (rules.floors[s] if scratch.prices[s] > 0 else rules.caps[s]))
     return bound, shortfall
@@ -171,7 +182,7 @@ def relax(
     for s in range(len(scratch.loads)):
         scratch.loads[s] = node.counts[s]
     for place in range(node.sizes[FREE]):
-        scratch.gradient[place] = node.base[place] - 0.5 * model.hull[at(node.items[place]), at(node.items[place])]
+        scratch.gradient[place] = node.base[place] - 0.5 * model.diagonal[at(node.items[place])]
     for place in range(node.sizes[FREE]):
         if shares[place] > 0:
             _count_in(model, node, scratch, place, shares[place])
@@ -216,7 +227,28 @@ def relax(
 
 
 @kernel
-def relax_root(
+def _relax_root(
     model: Model, wholes: np.ndarray, reals: np.ndarray, scratch: Scratch, cutoff: float, looseness: float, steps: int
 ) -> tuple[float, float, int]:
     return relax(model, node_of(model, wholes, reals), scratch, cutoff, looseness, steps)
+
+
+class Relaxed(NamedTuple):
+    bound: float
+    cut: float
+    shares: np.ndarray
+    prices: np.ndarray
+    excess: np.ndarray  # of each item's slope over the cut: what the bound loses if the item goes the other way
+
+
+def relax_root(model: Model, worth: float, gains: np.ndarray, shares: np.ndarray, cutoff: float) -> Job[Relaxed]:
+    """Solve the relaxation with every item free, starting from these shares."""
+    size, sets = len(shares), len(model.rules.floors)
+    wholes, reals = root_rows(model, worth, gains, shares, np.zeros(sets))
+    scratch, steps = Scratch.of(model), min(SLICE // (6 * (size + sets)), 2000 + 20 * size)
+    for _ in range(_ROOT_SLICES):
+        bound, cut, passes = _relax_root(model, wholes, reals, scratch, cutoff, ROOT_LOOSENESS, steps)
+        yield passes * (size + sets) + 50_000
+        if passes < 5 * steps:
+            break
+    return Relaxed(bound, cut, reals[1 + sets :][:size], scratch.prices, scratch.slopes - cut)

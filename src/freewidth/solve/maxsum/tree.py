@@ -1,0 +1,73 @@
+"""The search tree on one core. A branch that takes long earns a larger diagonal of its own."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from freewidth.solve.crew import Crew, Job
+from freewidth.solve.frontier import Frontier
+from freewidth.solve.maxsum import hull
+from freewidth.solve.maxsum.branching import Find, Stack, explore
+from freewidth.solve.maxsum.part import Part
+from freewidth.solve.maxsum.question import Question
+from freewidth.solve.maxsum.relaxation import Model, Relaxed, free_items, root_rows
+
+import os
+_BRANCH_BUDGET = 1_500_000
+# A branch is searched for this many times the work of finding a diagonal before that is done.
+_PATIENCE = float(os.environ.get("SPAT", 1.0))
+_SHRINKAGE = 0.8  # it is done again only for a branch with this part of the items, or less
+MOST_FOR_A_BRANCH = 600
+
+
+@dataclass(frozen=True)
+class _Branch:
+    stack: Stack
+    model: Model  # its hull is concave on the items that are free in the stack
+    retry_below: float  # the number of free items at which a larger diagonal is worth seeking
+    work: int = 0
+
+
+class Tree:
+    def __init__(self, crew: Crew, question: Question, core: Part, model: Model, root: Relaxed) -> None:
+        self._crew, self._question, self._core, self._twins = crew, question, core, core.twins()
+        self._cutoff = question.cutoff
+        wholes, reals = root_rows(model, core.worth, core.gains, root.shares, root.prices)
+        self._frontier = Frontier(crew, self._expand, _Branch((wholes[None], reals[None]), model, np.inf))
+
+    def search(self, budget: float) -> Job[bool]:
+        """Offer each selection above the cutoff as it is found; say whether the whole core has been searched."""
+        while self._frontier and budget > 0:
+            self._cutoff = self._question.cutoff
+            finds, work = self._frontier.advance()
+            for find in finds:
+                self._question.goal.offer(self._core.selection(find.items))
+            if self._frontier:
+                self._crew.take_over_blas()
+            budget -= work
+            yield work
+        return not self._frontier
+
+    def _expand(self, branch: _Branch) -> tuple[list[_Branch], Find | None, int]:
+        model = branch.model
+        budget = max(1, _BRANCH_BUDGET + 20 * len(model.links) * model.rules.need)
+        (wholes, reals), find, work = explore(model, self._twins, branch.stack, self._cutoff, budget)
+        if not len(wholes):
+            return [], find, work
+        waited, items = branch.work, free_items(model, wholes)
+        branch = replace(branch, stack=(wholes, reals), work=waited + work)
+        cost = hull.eigenvalue_work(min(len(items), MOST_FOR_A_BRANCH))
+        if not waited or branch.work < _PATIENCE * cost:
+            return [branch], find, work
+        if 2 < len(items) < min(branch.retry_below, MOST_FOR_A_BRANCH):
+            return [_with_larger_diagonal(branch, items)], find, work + cost
+        parts = [(wholes[node : node + 1], reals[node : node + 1]) for node in range(len(wholes))]
+        return [_Branch(part, model, branch.retry_below) for part in parts], find, work
+
+
+def _with_larger_diagonal(branch: _Branch, items: np.ndarray) -> _Branch:
+    """Nodes keep nothing that depends on the hull, so it can change in mid-search."""
+    model, diagonal = branch.model, branch.model.diagonal.copy()
+    diagonal[items] = hull.larger_diagonal(model.hull[items].take(items, axis=1), diagonal[items])
+    gained = (diagonal - model.diagonal).max() > 1e-6 * model.stiffness
+    return _Branch(branch.stack, model._replace(diagonal=diagonal), len(items) * (_SHRINKAGE if gained else 0.5))
