@@ -83,6 +83,10 @@ FORMATS = [
 ]
 OUTPUTS = [
     *[Feature(f"output {kind}", output=kind) for kind in ("json", "csv", "html", "png", "svg")],
-    *[Feature(f"output rows {kind}", verb="select", output=kind) for kind in ("csv", "xlsx", "parquet")],
+    # By score, which has a selection to write however short the time limit is.
+    *[
+        Feature(f"output rows {kind}", {"score": "merit"}, verb="select", output=kind)
+        for kind in ("csv", "xlsx", "parquet")
+    ],
 ]
 ALL = [*OBJECTIVES, *METRICS, *QUOTAS, *FORMATS, *OUTPUTS]

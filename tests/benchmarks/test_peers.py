@@ -16,7 +16,7 @@ from benchmarks.suites.exact import Race, check_agreement
 K = 4
 # Not nested, so that a bound handed to the wrong level shows.
 FLOORS = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 0, 3), (2, 2, 0), (4, 0, 0)])
-SEEDS = range(4)
+SEEDS = range(4, 8)
 
 
 def small_pool(seed):

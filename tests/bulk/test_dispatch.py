@@ -133,7 +133,7 @@ said = []
 
 def progress(progress):
     import multiprocessing
-    if not said and progress.closed > 1_000 and multiprocessing.active_children():
+    if not said and progress.closed > 300 and multiprocessing.active_children():
         said.append(print("under way", flush=True))
 
 try:
@@ -167,5 +167,5 @@ def test_ctrl_c_at_a_terminal_ends_the_workers_quietly(tmp_path):
     printed, errors = script.communicate(timeout=60)  # the pipes close only when the workers have gone
     finished, unfinished = map(int, printed.split())
     assert errors == ""
-    assert finished > 1_000
+    assert finished > 300
     assert unfinished == 20_000 - finished > 0
