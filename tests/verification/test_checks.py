@@ -99,7 +99,6 @@ def test_honest_results_pass_every_check(table, objective, call, quota):
         ("input.request.apportion", "dhondt", "floors"),
         ("k", 3, "pool"),
         ("objective", "maxmin", "pool"),
-        ("levels", [], "pool"),
         ("groups.g.A", 4, "floors"),
         ("levels.3.floors.g.C", 0, "floors"),
         ("levels.3.seats", 2, "floors"),
@@ -162,6 +161,11 @@ def test_tampering_with_a_selection_is_caught(table, options, path, value, check
     assert (
         outcomes(changed(fw.select(table, 6, group="site", **options), path, value), table)[check] == "failed"
     )
+
+
+def test_a_missing_level_is_caught(paradox):
+    data, curve = paradox
+    assert outcomes(replace(curve, levels=curve.levels[:-1]), data)["pool"] == "failed"
 
 
 def test_tampering_with_a_batch_is_caught(table):
