@@ -24,7 +24,7 @@ SHORT_BRANCHES = [(tree, "_BRANCH_BUDGET", -(10**9)), (tree, "_PATIENCE", 0), *B
 LIFTS = [(proof, "_BEFORE_LIFT", 0), (proof, "_LEAST_BEFORE_LIFT", 0), (proof, "_WORTHWHILE", 50), (lift, "FIRST_STEPS", 12)]
 PATHS = {
     "maxmin rows": [],
-    "maxmin products": [(rough, "PRODUCT_COLUMNS", 1)],
+    "maxmin products": [(rough, "PRODUCT_COLUMNS", 1), (rough, "PRODUCT_TERMS", 0)],
     "maxmin branching": BRANCHING,
     "maxmin clusters": CLUSTERS,
     "maxmin clusters branching": [*CLUSTERS, *BRANCHING, (maxmin, "_MOST_HUNTED", 0)],

@@ -107,7 +107,7 @@ class Campaign:
         """Enough work to mend a selection that breaks the level's quota."""
         quota, problem = self._ledger.quotas[level], self._problem
         counts = problem.membership.counts(start)
-        breach = int(np.maximum(quota.floors - counts, counts - quota.caps).clip(min=0).sum())
+        breach = int(np.maximum(quota.floors - counts, counts - quota.caps).sum(where=(counts < quota.floors) | (counts > quota.caps)))
         return (30 + 3 * breach) * (min(problem.space.size, 2000 + 8 * problem.k) + 200)
 
     def _rounds(self, engine: Engine) -> Job[None]:

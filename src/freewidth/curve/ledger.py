@@ -26,6 +26,7 @@ class Ledger:
         # Rows are stored with their value, so that Ctrl-C can never part the two.
         self._found: list[tuple[float, np.ndarray]] = []
         self._holder = np.full(len(quotas), -1)
+        self._seen: set[bytes] = set()
         self._stricter: dict[int, np.ndarray] = {}
 
     def rows(self, level: int) -> np.ndarray | None:
@@ -33,6 +34,9 @@ class Ledger:
 
     def offer(self, rows: np.ndarray) -> None:
         rows = np.sort(rows)
+        if (key := rows.tobytes()) in self._seen:
+            return
+        self._seen.add(key)
         counts = self.problem.membership.counts(rows)
         value = self.problem.value(rows)
         better = (self.values < value) & ((self._floors <= counts) & (counts <= self._caps)).all(axis=1)

@@ -6,6 +6,7 @@ Words are int64: Numba turns a mix of signed and unsigned integers into floats.
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
@@ -32,6 +33,21 @@ def highest_bit(typing_context: Any, word: Any) -> Any:
         return builder.sub(context.get_constant(types.int64, 63), zeros)
 
     return types.int64(types.int64), generate
+
+
+@intrinsic
+def exceeding(typing_context: Any, entries: Any, limit: Any) -> Any:
+    """A word whose bits say which of the first 64 float32 entries exceed the limit, by one vector comparison."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(ir.FloatType(), 64)
+        address = context.make_array(signature.args[0])(context, builder, args[0]).data
+        values = builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
+        limits = builder.insert_element(vector(ir.Undefined), args[1], ir.IntType(32)(0))
+        limits = builder.shuffle_vector(limits, limits, ir.VectorType(ir.IntType(32), 64)([0] * 64))
+        return builder.bitcast(builder.fcmp_ordered(">", values, limits), ir.IntType(64))
+
+    return types.int64(entries, types.float32), generate
 
 
 @intrinsic
@@ -99,6 +115,13 @@ def last(bits: np.ndarray) -> int:
 
 def words_for(size: int) -> int:
     return max(1, (size + 63) // 64)
+
+
+def full(size: int) -> np.ndarray:
+    bits = np.full(words_for(size), -1)
+    if size & 63 or not size:
+        bits[-1] = (1 << (size & 63)) - 1
+    return bits
 
 
 def pack(flags: np.ndarray) -> np.ndarray:

@@ -47,8 +47,10 @@ class Crew:
 
     def sweep(self, function: Callable[[slice], Result], size: int, work_each: int) -> Job[list[Result]]:
         """Run over `size` items in spans, and return the results in order."""
-        length = size if size * work_each < WORTH_A_THREAD else -(-size // self.workers)
-        pending = list(spans(size, min(length, SLICE // max(1, work_each))))
+        if size * work_each < WORTH_A_THREAD:
+            yield size * work_each
+            return [function(slice(0, size))]
+        pending = list(spans(size, min(-(-size // self.workers), SLICE // work_each)))
         results: list[Result] = []
         for batch in spans(len(pending), self.workers):
             results += self.map(function, pending[batch])

@@ -116,6 +116,18 @@ def fold_in(geometry: Geometry, row: int, summing: bool, scores: np.ndarray, sta
     return best
 
 
+@kernel
+def smallest_and_total(geometry: Geometry, rows: np.ndarray) -> tuple[float, float]:
+    smallest, total = np.inf, 0.0
+    for i in range(len(rows)):
+        part = 0.0
+        for j in range(i):
+            length = distance(geometry, rows[i], rows[j])
+            smallest, part = min(smallest, length), part + length
+        total += part
+    return smallest, total
+
+
 @summing_step
 def _squared_offset(point: np.ndarray, anchor: np.ndarray, offset: np.ndarray) -> float:
     total = 0.0

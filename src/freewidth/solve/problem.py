@@ -52,7 +52,7 @@ class Problem:
     @property
     def valuing_work(self) -> int:
         """About how many nanoseconds it takes to value and record one selection."""
-        return 40_000 + self.k * self.k * self.space.pair_work // 3
+        return 40_000 + self.k * self.k * self.space.pair_work // 2
 
     def tolerance(self, value: float) -> float:
         """How far from `value` another value still counts as equal to it."""

@@ -151,13 +151,4 @@ class Space:
 
     def smallest_and_total(self, rows: np.ndarray) -> tuple[float, float]:
         """The smallest distance among these rows, and the sum over their pairs."""
-        smallest, total = math.inf, 0.0
-        for span in spans(len(rows), 128):
-            part = self.block(rows[span], rows[span.start :])
-            length, width = part.shape
-            total += float(part[:, :length].sum()) / 2
-            if width > length:
-                total += float(part[:, length:].sum())
-            part.ravel()[: length * (width + 1) : width + 1] = math.inf
-            smallest = min(smallest, float(part.min()))
-        return smallest, total
+        return distance.smallest_and_total(self.geometry, np.array(rows, np.int64))

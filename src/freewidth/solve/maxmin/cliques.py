@@ -24,6 +24,7 @@ class _Node:
     # The vertices still in question when this branch left the trunk, as `names` and `alive` were then.
     trunk: tuple[np.ndarray, np.ndarray]
     work: int = 0  # spent on reducing it so far
+    reduced: bool = False
 
 
 class CliqueSearch:
@@ -37,14 +38,15 @@ class CliqueSearch:
 
     def reduce(self) -> Job[np.ndarray]:
         """Apply the reductions alone, and return the vertices that are left."""
-        settled = False
-        while not settled:
-            self._root, settled, work = self._reduce(self._root)
+        while not self._root.reduced:
+            self._root, work = self._reduce(self._root)
             yield work
         return self._root.names[bitset.items(self._root.alive)]
 
     def run(self) -> Job[np.ndarray | None]:
         """A clique that meets the rules, or None once it is proven that there is none."""
+        if not self._root.alive.any():
+            return None
         self._frontier = Frontier(self._crew, self._expand, self._root)
         while self._frontier:
             cliques, work = self._frontier.advance()
@@ -65,24 +67,20 @@ class CliqueSearch:
             flags[:-1] |= inherited
         return flags[:-1]
 
-    def _reduce(self, node: _Node) -> tuple[_Node, bool, int]:
-        """Reduce for up to one slice. Also returns whether more of it would be in vain, and the work."""
+    def _reduce(self, node: _Node) -> tuple[_Node, int]:
+        """Reduce for up to one slice."""
         alive, heirs = node.alive.copy(), np.full(len(node.names), -1)
-        total, settled = 0, False
-        while not settled and total < SLICE:
-            dropped, work = shrink(node.graph, alive, heirs)
-            total += work + _CALL_WORK // 8
-            settled = dropped == 0
+        settled, total = shrink(node.graph, alive, heirs, SLICE)
         trunk = node.trunk
         if not node.chosen:
             gave_way = heirs >= 0
             self._heirs[node.names[gave_way]] = node.names[heirs[gave_way]]
             trunk = (node.names, alive)
-        return _Node(node.graph, node.names, alive, node.chosen, trunk, node.work + total), settled, total
+        return _Node(node.graph, node.names, alive, node.chosen, trunk, node.work + total, settled), total
 
     def _expand(self, node: _Node) -> tuple[list[_Node], np.ndarray | None, int]:
-        node, settled, work = self._reduce(node)
-        if not settled:
+        node, work = (node, 0) if node.reduced else self._reduce(node)
+        if not node.reduced:
             return [node], None, work
         if not node.alive.any():
             return [], None, work

@@ -18,8 +18,10 @@ from freewidth.solve.distance import Geometry, distance
 from freewidth.solve.space import Space, spans
 
 _SHELLS = 16
-# Two clusters that take more distances than this to tell apart are taken to hold a far pair.
-_MOST_DISTANCES = 6000
+import os
+# Two clusters are taken to hold a far pair if more rows than this of either would have to be measured.
+_EFFORT = int(os.environ.get("EFF", 500))
+_STALE = float(os.environ.get("STALE", 1.005))
 _MARGIN = 1 + 1e-9  # on every use of the triangle inequality
 _START, _STOP, _CENTRE, _KIND = range(4)
 
@@ -30,6 +32,16 @@ class _Layout(NamedTuple):
     rows: np.ndarray  # int32; each cluster is a run of them, the outermost first
     reach: np.ndarray  # float32: no row from here to the end of the run is farther from the centre
     side: np.ndarray  # bool: the half that each row joins if its cluster is split
+
+
+class _Test(NamedTuple):
+    threshold: float
+    safe: float  # a length by the metric that is surely within the threshold
+    unit: float  # of `reach`
+    effort: int
+    places: np.ndarray  # [2, effort]: the facing rim of each of two clusters
+    lengths: np.ndarray  # [2, effort]: from those rows to the other centre
+    counts: np.ndarray
 
 
 class Clusters:
@@ -50,7 +62,7 @@ class Clusters:
         stops = np.cumsum(sizes)
         self._table = np.column_stack([stops - sizes, stops, stops, np.arange(len(sizes))])[sizes > 0]
         self.adjacency = np.empty((0, 1), np.int64)
-        self.threshold = math.nan
+        self.threshold = self._tested_at = math.nan
 
     def __len__(self) -> int:
         return len(self._table)
@@ -74,29 +86,29 @@ class Clusters:
 
     def build(self, threshold: float) -> Job[bool]:
         """Split until no cluster holds a far pair, and link them. False if that takes too many clusters."""
-        self.threshold = threshold
+        self.threshold = self._tested_at = threshold
         yield from self._describe(self._table)
         narrow, wide = [], self._table
         while len(wide):
-            holds_pair = np.empty(len(wide), np.bool_)
-            limits = self._limits()
-            yield from self._crew.sweep(
-                lambda span, table=wide, out=holds_pair: _test_within(self._layout, limits, table[span], out[span]),  # type: ignore[misc]
-                len(wide),
-                200 * self._space.pair_work,
-            )
+            own = np.arange(len(wide))
+            loops = np.zeros((len(wide), bitset.words_for(len(wide))), np.int64)
+            loops[own, own >> 6] = 1 << (own & 63)
+            yield from self._unlink_near_clusters(wide, loops, 0, _EFFORT)
+            holds_pair = loops[own, own >> 6] != 0
             narrow.append(wide[~holds_pair])
             wide = yield from self._halves(wide[holds_pair])
             if sum(map(len, narrow)) + len(wide) > self._most:
                 return False
         self._table = np.concatenate(narrow)
-        self.adjacency = np.tile(bitset.pack(np.ones(len(self), np.bool_)), (len(self), 1))
-        yield from self._test_edges(0)
+        self.adjacency = np.tile(bitset.full(len(self)), (len(self), 1))
+        yield from self._update_edges(0, _EFFORT)
         return True
 
     def raise_to(self, threshold: float) -> Job[None]:
-        self.threshold = threshold
-        yield from self._test_edges(0)
+        """After a small rise, only the edges that are quick to test are tested again."""
+        self.threshold, thorough = threshold, threshold > _STALE * self._tested_at
+        self._tested_at = threshold if thorough else self._tested_at
+        yield from self._update_edges(0, _EFFORT if thorough else 2)
 
     def refine(self, kept: np.ndarray, to_split: np.ndarray) -> Job[bool]:
         """Keep only the flagged clusters, with those `to_split` cut in two. False if that is too many."""
@@ -114,11 +126,8 @@ class Clusters:
 
         yield from self._crew.sweep(inherit, len(origins), len(kept))
         self.adjacency = inherited
-        yield from self._test_edges(len(whole))
+        yield from self._update_edges(len(whole), _EFFORT)
         return True
-
-    def _limits(self) -> tuple[float, float, float]:
-        return self.threshold, self._space.as_metric(self.threshold) / _MARGIN, self._unit
 
     def _halves(self, table: np.ndarray) -> Job[np.ndarray]:
         first, second = table.copy(), table.copy()
@@ -148,22 +157,30 @@ class Clusters:
             self._crew.map(describe, parts[batch])
             yield int(sizes[parts[batch.start]].sum()) * 5 * self._space.pair_work
 
-    def _test_edges(self, first: int) -> Job[None]:
+    def _update_edges(self, first: int, effort: int) -> Job[None]:
         """Remove the edges at clusters from `first` on that hold no far pair."""
-        limits, workers = self._limits(), self._crew.workers
-        budget = SLICE // self._space.pair_work
-        # Each thread takes every `workers`-th cluster and writes only to the rows of those.
-        cursors = list(range(first, min(first + workers, len(self))))
-        while cursors:
-            ends = self._crew.map(
-                lambda cursor: _test_between(self._layout, limits, self._table, self.adjacency, cursor, workers, budget),
-                cursors if (len(self) - first) * len(self) > 5000 else cursors[:1],
-            )
-            cursors = [cursor for cursor in (*(end for end, _ in ends), *cursors[len(ends) :]) if cursor < len(self)]
-            yield max(measured for _, measured in ends) * self._space.pair_work
+        own = np.arange(first, len(self))
+        self.adjacency[own, own >> 6] &= ~(1 << (own & 63))
+        yield from self._unlink_near_clusters(self._table, self.adjacency, first, effort)
         for span in spans(len(self) - first, SLICE // max(1, len(self))):
             _mirror(self.adjacency, first + span.start, first + span.stop)
             yield (span.stop - span.start) * len(self)
+
+    def _unlink_near_clusters(self, table: np.ndarray, adjacency: np.ndarray, first: int, effort: int) -> Job[None]:
+        """Each thread takes every so-manyth cluster, and writes only to the rows of those."""
+        stride = self._crew.workers if (len(table) - first) * len(table) > 2000 else 1
+        safe, budget = self._space.as_metric(self.threshold) / _MARGIN, SLICE // self._space.pair_work // 2
+
+        def test_from(cursor: int) -> tuple[int, int]:
+            scratch = np.empty((2, effort), np.int64), np.empty((2, effort)), np.empty(2, np.int64)
+            test = _Test(self.threshold, safe, self._unit, effort, *scratch)
+            return _test_edges(self._layout, test, table, adjacency, cursor, stride, budget)
+
+        cursors = list(range(first, min(first + stride, len(table))))
+        while cursors:
+            ends = self._crew.map(test_from, cursors)
+            cursors = [cursor for cursor, _ in ends if cursor < len(table)]
+            yield max(measured for _, measured in ends) * self._space.pair_work * 2
 
 
 @step
@@ -236,68 +253,76 @@ def _separate(layout: _Layout, table: np.ndarray, waiting: np.ndarray, middles: 
 
 
 @step
-def _may_hold_far_pair(
-    layout: _Layout, limits: tuple[float, float, float], first: np.ndarray, second: np.ndarray
-) -> tuple[bool, int]:
-    """False only if no row of one cluster is beyond the threshold from a row of the other.
+def _facing_rim(layout: _Layout, test: _Test, cluster: np.ndarray, other: np.ndarray, apart: float, side: int) -> tuple[int, int]:
+    """List the places in a cluster whose row may be far from a row of the other, the likeliest first.
 
-    Also returns how many distances it took. Both walks go inwards from the rim, and end where the
-    triangle inequality shows that the remaining rows are too near.
+    The walk goes inwards, and ends where the triangle inequality shows that the remaining rows are too near.
+    Returns how many, or −1 if one is far from the other's centre or there are too many; and the distances taken.
     """
-    threshold, safe, unit = limits
+    places, lengths, count, measured = test.places[side], test.lengths[side], 0, 0
+    least = test.safe - test.unit * layout.reach[other[_START]]
+    for place in range(cluster[_START], cluster[_STOP]):
+        if apart + test.unit * layout.reach[at(place)] <= least:
+            break
+        length = distance(layout.geometry, layout.rows[at(place)], other[_CENTRE])
+        measured += 1
+        if length > test.threshold or measured > test.effort:
+            return -1, measured
+        length = _metric(layout, length)
+        if length > least:
+            places[count], lengths[count] = place, length
+            if length > lengths[0]:
+                places[0], lengths[0], places[count], lengths[count] = place, length, places[0], lengths[0]
+            count += 1
+        if layout.reach[at(place)] == 0:  # the rest coincide with this row
+            break
+    return count, measured
+
+
+@step
+def _may_hold_far_pair(layout: _Layout, test: _Test, first: np.ndarray, second: np.ndarray) -> tuple[bool, int]:
+    """False only if no row of one cluster is beyond the threshold from a row of the other; and the distances taken."""
     apart = distance(layout.geometry, first[_CENTRE], second[_CENTRE])
-    if apart > threshold:
+    if apart > test.threshold:
         return True, 1
     if layout.reach[first[_START]] == 0 and layout.reach[second[_START]] == 0:
         return False, 1
     measured = 1
-    slack = safe - _metric(layout, apart) - unit * layout.reach[second[_START]]
-    for place in range(first[_START], first[_STOP]):
-        if unit * layout.reach[at(place)] <= slack:
-            break
-        row = layout.rows[at(place)]
-        apart = distance(layout.geometry, row, second[_CENTRE])
-        measured += 1
-        if apart > threshold or measured > _MOST_DISTANCES:
+    for side in range(2):
+        cluster, other = (second, first) if side else (first, second)
+        count, taken = _facing_rim(layout, test, cluster, other, _metric(layout, apart), side)
+        measured += taken
+        if count <= 0:
+            return count < 0, measured
+        test.counts[side] = count
+    for i in range(test.counts[0]):
+        here = test.places[0, i]
+        row, reach, length = layout.rows[at(here)], test.unit * layout.reach[at(here)], test.lengths[0, i]
+        for j in range(test.counts[1]):
+            there = at(test.places[1, j])
+            if min(length + test.unit * layout.reach[there], test.lengths[1, j] + reach) > test.safe:
+                measured += 1
+                if distance(layout.geometry, row, layout.rows[there]) > test.threshold:
+                    return True, measured
+        measured += test.counts[1] // 8
+        if measured > 4 * test.effort:
             return True, measured
-        inner_slack = safe - _metric(layout, apart)
-        for other in range(second[_START], second[_STOP]):
-            if layout.reach[at(other)] == 0 or unit * layout.reach[at(other)] <= inner_slack:
-                break
-            measured += 1
-            if measured > _MOST_DISTANCES or distance(layout.geometry, row, layout.rows[at(other)]) > threshold:
-                return True, measured
-        if layout.reach[at(place)] == 0:  # the rest coincide with this row
-            break
     return False, measured
 
 
 @kernel
-def _test_within(layout: _Layout, limits: tuple[float, float, float], table: np.ndarray, out: np.ndarray) -> None:
-    for cluster in range(len(table)):
-        out[cluster] = _may_hold_far_pair(layout, limits, table[cluster], table[cluster])[0]
-
-
-@kernel
-def _test_between(
-    layout: _Layout,
-    limits: tuple[float, float, float],
-    table: np.ndarray,
-    adjacency: np.ndarray,
-    cluster: int,
-    stride: int,
-    budget: int,
+def _test_edges(
+    layout: _Layout, test: _Test, table: np.ndarray, adjacency: np.ndarray, cluster: int, stride: int, budget: int
 ) -> tuple[int, int]:
-    """Test the edges from each cluster to earlier ones; return the next cluster and the distances taken."""
+    """Test the edges from each cluster to itself and earlier ones; return the next cluster and the distances taken."""
     measured = 0
     while cluster < len(table) and measured < budget:
-        discard(adjacency[cluster], cluster)
         for word in range((cluster >> 6) + 1):
             bits = adjacency[cluster, word]
-            while bits and word * 64 + lowest_bit(bits) < cluster:
+            while bits and word * 64 + lowest_bit(bits) <= cluster:
                 other = word * 64 + lowest_bit(bits)
                 bits &= bits - 1
-                linked, count = _may_hold_far_pair(layout, limits, table[cluster], table[other])
+                linked, count = _may_hold_far_pair(layout, test, table[cluster], table[other])
                 measured += count + 1
                 if not linked:
                     discard(adjacency[cluster], other)

@@ -23,6 +23,7 @@ DIRECT_ROWS = int(os.environ.get("DIRECT", 3200))
 DIRECT_ROWS_IN_MANY_DIMENSIONS = 12_000
 MANY_DIMENSIONS = 24
 MOST_CLUSTERS = 20_000
+_LEAST_COMBED = 250  # a smaller graph is searched outright
 _MOST_HUNTED = 4000
 _LEAST_HUNT = 500_000
 
@@ -48,19 +49,22 @@ class MaxMin:
     def _refute_on_rows(self, goal: Goal, threshold: Callable[[], float]) -> Job[None]:
         rough = yield from self._scout.all_rows.result()
         rules = self._rules(goal.quota, self._problem.membership.cell_of[rough.rows], self._is_included(rough.rows))
-        hopeful = np.ones(len(rough.rows), np.bool_)
+        hopeful = bitset.full(len(rough.rows))
         while (tested := threshold()) < goal.bound:
             graph = Graph.of((yield from rough.graph(self._crew, tested)), rules)
-            search = CliqueSearch(self._crew, graph, bitset.pack(hopeful))
-            core = yield from search.reduce()
+            search = CliqueSearch(self._crew, graph, hopeful)
             # The reduced graph keeps a better selection if there is one, and is much quicker to walk.
-            yield from self._scout.comb(goal, rough, np.sort(core), tested)
+            core = yield from search.reduce()
+            if len(core) > _LEAST_COMBED:
+                yield from self._scout.comb(goal, rough, core, None, tested)
             settled, clique = yield from _unless_outdated(search.run(), lambda: threshold() > tested)
             if clique is not None:
                 goal.offer(rough.rows[clique])
+                yield from self._scout.comb(goal, rough, core, rough.rows[clique], tested)
             elif settled:
                 goal.tighten(tested)
-            hopeful = search.hopeful()
+                return
+            hopeful = bitset.pack(search.hopeful())
 
     def _refute_on_clusters(self, goal: Goal, threshold: Callable[[], float]) -> Job[None]:
         kinds, rules_of_kinds = self._kinds(goal.quota)

@@ -9,6 +9,8 @@ from freewidth.solve.bitset import add, at, count_common, discard, first_from, h
 from freewidth.solve.compiled import kernel, step
 from freewidth.solve.rules import Rules, is_closed, spare_seats
 
+_WORTH_A_ROUND = 50  # reductions go on while a round drops more than one vertex in this many
+
 
 class Graph(NamedTuple):
     """The question: do `rules.need` mutually adjacent vertices meet the rules?"""
@@ -24,26 +26,27 @@ class Graph(NamedTuple):
         return cls(adjacency, set_bits, rules)
 
     def everything(self) -> np.ndarray:
-        return bitset.pack(np.ones(len(self.adjacency), np.bool_))
+        return bitset.full(len(self.adjacency))
 
     def after(self, vertex: int) -> "Graph":
         return Graph(self.adjacency, self.set_bits, self.rules.after(np.array([vertex])))
 
 
-def shrink(graph: Graph, alive: np.ndarray, heirs: np.ndarray) -> tuple[int, int]:
-    """One round of reductions on `alive`, in place; returns how many vertices went, and the work.
+def shrink(graph: Graph, alive: np.ndarray, heirs: np.ndarray, budget: int) -> tuple[bool, int]:
+    """Reduce `alive` in place; returns whether it stopped for want of progress and not of budget, and the work.
 
     `heirs[u]` becomes the vertex that stands in for u, or −1 if u lies in no clique at all.
     """
     scratch = np.empty((2 + graph.rules.sets.shape[1], len(alive)), np.int64)
-    return _shrink(graph, alive, heirs, scratch, np.zeros(len(graph.rules.floors), np.int64))
+    return _shrink(graph, alive, heirs, scratch, np.zeros(len(graph.rules.floors), np.int64), budget)
 
 
 def compact(graph: Graph, alive: np.ndarray) -> tuple[Graph, np.ndarray, int]:
     """The graph on the living vertices alone, best connected first; their old numbers; and the work."""
     kept = bitset.items(alive)
     adjacency = np.zeros((len(kept), bitset.words_for(len(kept))), np.int64)
-    work = _renumber(graph.adjacency, alive.copy(), kept, np.empty(len(graph.adjacency), np.int64), adjacency)
+    numbers, degrees = np.empty((2, len(graph.adjacency)), np.int32)
+    work = _renumber(graph.adjacency, alive.copy(), kept, numbers, degrees, adjacency)
     return Graph.of(adjacency, graph.rules.among(kept)), kept, work
 
 
@@ -103,8 +106,21 @@ def _heir(graph: Graph, neighbours: np.ndarray, rivals: np.ndarray) -> tuple[int
 
 @kernel
 def _shrink(
-    graph: Graph, alive: np.ndarray, heirs: np.ndarray, scratch: np.ndarray, no_counts: np.ndarray
-) -> tuple[int, int]:
+    graph: Graph, alive: np.ndarray, heirs: np.ndarray, scratch: np.ndarray, no_counts: np.ndarray, budget: int
+) -> tuple[bool, int]:
+    if not drop_closed_sets(graph, no_counts, graph.rules.need, alive):
+        for word in range(len(alive)):
+            alive[word] = 0
+    work, settled = 0, False
+    while not settled and work < budget:
+        before = count_common(alive, alive)
+        work += _drop_the_needless(graph, alive, heirs, scratch)
+        settled = (before - count_common(alive, alive)) * _WORTH_A_ROUND <= before
+    return settled, work
+
+
+@step
+def _drop_the_needless(graph: Graph, alive: np.ndarray, heirs: np.ndarray, scratch: np.ndarray) -> int:
     """Drop each vertex with too few neighbours, or whose place another can take in any clique.
 
     v can take u's place if it is adjacent to every living neighbour of u (so it is not one itself), and in
@@ -113,10 +129,6 @@ def _shrink(
     """
     rules, words = graph.rules, len(alive)
     neighbours, rivals, uncapped = scratch[0], scratch[1], scratch[2:]
-    before = count_common(alive, alive)
-    if not drop_closed_sets(graph, no_counts, rules.need, alive):
-        for word in range(words):
-            alive[word] = 0
     passes = 3
     for column in range(rules.sets.shape[1]):
         for word in range(words):
@@ -147,33 +159,34 @@ def _shrink(
                 continue
         heirs[vertex] = heir
         discard(alive, vertex)
-    return before - count_common(alive, alive), work
+    return work
 
 
 @kernel
 def _renumber(
-    adjacency: np.ndarray, alive: np.ndarray, kept: np.ndarray, numbers: np.ndarray, out: np.ndarray
+    adjacency: np.ndarray, alive: np.ndarray, kept: np.ndarray, numbers: np.ndarray, degrees: np.ndarray, out: np.ndarray
 ) -> int:
     """Put `kept` in degeneracy order, the least connected last, and write the graph in that order."""
     size, ends = len(kept), 0
-    degrees = numbers
-    for vertex in kept:
-        degrees[vertex] = count_common(adjacency[vertex], alive)
-        ends += degrees[vertex]
+    for place in range(size):
+        numbers[kept[place]] = place
+        degrees[place] = count_common(adjacency[kept[place]], alive)
+        ends += degrees[place]
     # A dense graph is walked through its missing edges.
     flip = -1 if 2 * ends > size * size else 0
-    for remaining in range(size, 0, -1):
-        least, least_degree = 0, 1 << 62
-        for place in range(remaining):
-            if degrees[at(kept[place])] < least_degree:
-                least, least_degree = place, degrees[at(kept[place])]
+    for end in range(size - 1, -1, -1):
+        fewest, least = degrees[end], end
+        for place in range(end):
+            fewest = min(fewest, degrees[place])
+        while degrees[at(least)] != fewest:
+            least -= 1
         vertex = kept[least]
-        kept[least], kept[remaining - 1] = kept[remaining - 1], vertex
+        kept[least], degrees[least], numbers[kept[end]], kept[end] = kept[end], degrees[end], least, vertex
         discard(alive, vertex)
         for word in range(len(alive)):
             bits = (adjacency[vertex, word] ^ flip) & alive[word]
             while bits:
-                degrees[at(word * 64 + lowest_bit(bits))] -= 1 + 2 * flip
+                degrees[at(numbers[at(word * 64 + lowest_bit(bits))])] -= 1 + 2 * flip
                 bits &= bits - 1
     for place in range(size):
         numbers[kept[place]] = place
@@ -189,4 +202,4 @@ def _renumber(
             row[word] ^= flip
         if size & 63:
             row[len(row) - 1] &= (1 << (size & 63)) - 1
-    return size * (size // 2 + 3 * len(alive)) + 3 * min(ends, size * size - ends)
+    return size * (size // 4 + 8 * len(alive)) + 3 * min(ends, size * size - ends)

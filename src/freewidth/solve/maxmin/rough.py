@@ -1,11 +1,12 @@
 """Single-precision distances among some rows, and the exact threshold graphs drawn from them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from freewidth.solve import distance
-from freewidth.solve.bitset import lowest_bit, words_for
+from freewidth.solve.bitset import exceeding, lowest_bit, words_for
 from freewidth.solve.compiled import kernel
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.distance import Geometry
@@ -13,8 +14,9 @@ from freewidth.solve.space import Space, spans
 
 _EPSILON = float(np.finfo(np.float32).eps)
 _TINY = 1e-36  # single precision loses its digits below this
-# From this many coordinates a matrix product beats taking differences.
-PRODUCT_COLUMNS = 48
+# A matrix product is much quicker than differences, but too coarse for the short distances of few dimensions.
+PRODUCT_COLUMNS, PRODUCT_TERMS = 5, 400_000
+_COARSEST = 1e-3  # of a typical squared distance from the centre
 _CELLS_IN_CACHE = 1 << 16
 
 
@@ -34,9 +36,11 @@ class Rough:
         # Any increasing function of the distance serves, and squares need no root.
         source = Space(space.geometry._replace(kind=distance.SQUARED)) if space.is_euclidean else space
         unit = _unrooted(space, space.diameter_bound) or 1.0
-        if space.is_euclidean and space.geometry.columns >= PRODUCT_COLUMNS:
+        columns = space.geometry.columns
+        if space.is_euclidean and columns >= PRODUCT_COLUMNS and len(rows) ** 2 * columns >= PRODUCT_TERMS:
             margin = yield from _fill_by_products(crew, space.geometry.points[rows], unit, matrix)
-            return cls(space, rows, matrix, unit, margin)
+            if margin is not None:
+                return cls(space, rows, matrix, unit, margin)
 
         def fill(span: slice) -> None:
             for piece in spans(span.stop - span.start, max(32, _CELLS_IN_CACHE // len(rows))):
@@ -44,6 +48,13 @@ class Rough:
 
         yield from crew.sweep(fill, len(rows), len(rows) * space.pair_work // 3)
         return cls(space, rows, matrix, unit, _TINY)
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        return self._order[self.rows.searchsorted(rows, sorter=self._order)]
+
+    @cached_property
+    def _order(self) -> np.ndarray:
+        return self.rows.argsort(kind="stable")
 
     def proxy(self, length: float) -> float:
         return _unrooted(self.space, length) / self.unit
@@ -60,7 +71,7 @@ class Rough:
                 geometry, self.rows, self.matrix, band, threshold, adjacency, span.start, span.stop
             ),
             len(self.rows),
-            len(self.rows) // 2 + 1,
+            len(self.rows) // 8 + 1,
         )
         return adjacency
 
@@ -71,8 +82,8 @@ def _unrooted(space: Space, length: float) -> float:
     return 2 * length if space.geometry.kind == distance.COSINE else length
 
 
-def _fill_by_products(crew: Crew, points: np.ndarray, unit: float, matrix: np.ndarray) -> Job[float]:
-    """Fill in |a|² + |b|² − 2a·b, and return the most that any entry can be off.
+def _fill_by_products(crew: Crew, points: np.ndarray, unit: float, matrix: np.ndarray) -> Job[float | None]:
+    """Fill in |a|² + |b|² − 2a·b, and return the most that an entry can be off; or None if that is too much.
 
     A float32 dot product of d terms is off by at most d·ε/2·|a||b| in any order of summation (Higham,
     Accuracy and Stability of Numerical Algorithms, section 3.1). Centring keeps |a| and |b| small.
@@ -81,14 +92,16 @@ def _fill_by_products(crew: Crew, points: np.ndarray, unit: float, matrix: np.nd
     points -= points.mean(axis=0)
     points /= np.sqrt(unit)
     squares = np.einsum("ij,ij->i", points, points)
-    ones = np.ones(len(points))
-    left = np.column_stack([-2 * points, squares, ones]).astype(np.float32)
-    right = np.column_stack([points, ones, squares]).astype(np.float32)
+    margin = 2 * (points.shape[1] + 6) * _EPSILON * float(squares.max()) + _TINY
+    if margin > _COARSEST * np.partition(squares, len(squares) // 2)[len(squares) // 2]:
+        return None
+    left, right = np.ones((2, len(points), points.shape[1] + 2), np.float32)
+    left[:, 2:], left[:, 0], right[:, 2:], right[:, 1] = -2 * points, squares, points, squares
     crew.take_over_blas()
-    work_each = len(points) * (1 + left.shape[1] // 64)
+    work_each = 1 + len(points) * (8 + left.shape[1]) // 48
     yield from crew.sweep(lambda span: np.matmul(left[span], right.T, out=matrix[span]), len(points), work_each)
     np.fill_diagonal(matrix, 0)
-    return 2 * (left.shape[1] + 4) * _EPSILON * float(squares.max()) + _TINY
+    return margin
 
 
 @kernel
@@ -108,9 +121,12 @@ def _link_far_pairs(
         for word in range(adjacency.shape[1]):
             entries = matrix[i][word * 64 :]
             far = maybe = 0
-            for bit in range(min(64, len(entries))):
-                far |= np.int64(entries[bit] > high) << bit
-                maybe |= np.int64(entries[bit] >= low) << bit
+            if len(entries) >= 64:
+                far, maybe = exceeding(entries, high), exceeding(entries, low)
+            else:
+                for bit in range(len(entries)):
+                    far |= np.int64(entries[bit] > high) << bit
+                    maybe |= np.int64(entries[bit] > low) << bit
             maybe &= ~far
             while maybe:
                 bit = lowest_bit(maybe)

@@ -16,6 +16,7 @@ import os
 _SLOPES = tuple(map(float, os.environ.get("SLOPES", "0,4,32").split(",")))
 _LEAST_BENCH = 1200
 _MOST_BENCH = 5000
+_MOST_COMBED = 3000
 # A bench is walked for this many times the work of building it.
 _BENCH_LIFE = 3
 
@@ -41,16 +42,19 @@ class Scout:
             self._life, work = self._life - part, work - part
             start = yield from self._walk(goal, self._bench, start, part)
 
-    def comb(self, goal: Goal, rough: Rough, core: np.ndarray, threshold: float) -> Job[None]:
-        """A short walk among some rows of a matrix, for a selection above the threshold."""
-        if not self._problem.k < len(core) <= _MOST_BENCH:
+    def comb(self, goal: Goal, rough: Rough, core: np.ndarray, start: np.ndarray | None, above: float) -> Job[None]:
+        """A short walk among some rows of a matrix, from a start among them or else from a random one."""
+        k, included = self._problem.k, self._problem.membership.included
+        if not k < len(core) <= _MOST_COMBED:
             return
-        part = Rough(rough.space, rough.rows[core], rough.matrix[core].take(core, axis=1), rough.unit, rough.margin)
-        included = self._problem.membership.included
-        others = self._rng.permutation(np.setdiff1d(part.rows, included) if len(included) else part.rows)
-        if len(others) + len(included) == len(core):
-            start = np.concatenate([included, others[: self._problem.k - len(included)]])
-            yield from self._walk(goal, part, start, 20 * self._problem.k * len(core), threshold)
+        part = Rough(rough.space, rough.rows[core], rough.matrix[core[:, None], core], rough.unit, rough.margin)
+        yield 3 * len(core) ** 2
+        if start is None:
+            others = self._rng.permutation(np.setdiff1d(part.rows, included))
+            if len(others) + len(included) > len(core):
+                return
+            start = np.concatenate([included, others[: k - len(included)]])
+        yield from self._walk(goal, part, start, 20 * k * (len(core) + 200), above)
 
     def polish(self, goal: Goal, start: np.ndarray, near_rows: np.ndarray) -> Job[None]:
         """Offer a selection, and what a short walk among the rows near it makes of it."""
@@ -68,8 +72,7 @@ class Scout:
         problem, included = self._problem, self._problem.membership.included
         if len(included):
             start = np.concatenate([included, np.setdiff1d(start, included)])
-        order = np.argsort(rough.rows)
-        places = order[np.searchsorted(rough.rows, start, sorter=order)]
+        places = rough.places(start)
         rules = Rules.of(problem.membership, goal.quota, problem.k, rough.rows)
         threads = self._crew.workers if work > WORTH_A_THREAD else 1
         walks = [Tabu(rough.matrix, rules, places, self._rng, len(included)) for _ in range(threads)]

@@ -13,6 +13,7 @@ from freewidth.solve.maxsum.proof import narrowed, prove
 from freewidth.solve.maxsum.question import Question
 from freewidth.solve.maxsum.lift import Lifts
 from freewidth.solve.maxsum.relaxation import ROOT_LOOSENESS, Relaxed, relax_root
+from freewidth.solve.maxsum.tree import Tree
 from freewidth.solve.problem import Problem
 from freewidth.solve.pull import best_of_each, largest, pull_ceilings, pulls
 
@@ -46,6 +47,8 @@ class MaxSum:
             self._crew.take_over_blas()
             self._shift = problem.pair_weight * (yield from self._matrix_shift.result())
             self._working = self._working and replace(self._working, shift=self._shift)
+        if problem.space.size <= WHOLE_POOL_ROWS and (yield from self._answer_outright(question)):
+            return
         while True:
             # The bound on the working set holds for the pool once the rows outside it add their rise.
             part, root = yield from self._relax(question)
@@ -64,6 +67,18 @@ class MaxSum:
         core, root = yield from narrowed(self._crew, part, root, room, others)
         yield from prove(self._crew, question, core, root, self._lifts)
         question.record(-np.inf)
+
+    def _answer_outright(self, question: Question) -> Job[bool]:
+        """On a small pool a short search costs less than the preparations for a long one."""
+        assert question.goal.rows is not None
+        part, places = yield from self._holding(question.goal.rows)
+        model, shares = part.model(question.goal.quota), np.zeros(len(part.rows))
+        shares[places] = 1
+        tree = Tree(self._crew, question, part, model, shares, np.zeros(len(model.rules.floors)))
+        if not (yield from tree.search(1)):
+            return False
+        question.record(-np.inf)
+        return True
 
     def _holding(self, selection: np.ndarray) -> Job[tuple[Part, np.ndarray]]:
         """The working set, with this selection in it; and the selection's places."""

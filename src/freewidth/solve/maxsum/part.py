@@ -45,10 +45,10 @@ class Part:
         return max(link / 2, float(np.ptp(self.gains)) / 8, 1e-3 * steepest) or 1.0, 1e-14 * steepest
 
     def rules(self, quota: Quota) -> Rules:
-        membership = self.problem.membership
-        counts = membership.counts(self.chosen)
-        left = Quota(quota.floors - counts, quota.caps - counts)
-        return Rules.of(membership, left, self.problem.k - len(self.chosen), self.rows)
+        if len(self.chosen):
+            counts = self.problem.membership.counts(self.chosen)
+            quota = Quota(quota.floors - counts, quota.caps - counts)
+        return Rules.of(self.problem.membership, quota, self.problem.k - len(self.chosen), self.rows)
 
     def model(self, quota: Quota) -> Model:
         return Model(self.links, self.links, np.full(len(self.rows), -self.shift), self.rules(quota), *self._scales)
@@ -57,12 +57,13 @@ class Part:
         """Where the rows of a selection stand, the chosen ones aside; None unless all are on offer."""
         if len(self.chosen):
             rows = np.setdiff1d(rows, self.chosen)
-        places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
+        places = np.minimum(self.rows.searchsorted(rows), len(self.rows) - 1)
         return places if (self.rows[places] == rows).all() else None
 
     def selection(self, places: np.ndarray) -> np.ndarray:
         return np.concatenate([self.chosen, self.rows[places]])
 
+    @cached_property
     def twins(self) -> np.ndarray:
         """For each row, the first that has the same cell, the same gain and the same links to all others."""
         twins = np.arange(len(self.rows))

@@ -39,7 +39,7 @@ def prove(crew: Crew, question: Question, core: Part, root: Relaxed, lifts: Lift
     lifted = None if kept is None or not len(core.rows) else kept.applied_to(model, core.rows)
     while lifted is None and len(core.rows) > max(MOST_FOR_A_BRANCH, model.rules.need) and model.rules.need > 0:
         size = len(core.rows)
-        if (yield from Tree(crew, question, core, model, root).search(_BEFORE_DIAGONAL * hull.eigenvalue_work(size))):
+        if (yield from Tree(crew, question, core, model, root.shares, root.prices).search(_BEFORE_DIAGONAL * hull.eigenvalue_work(size))):
             return
         model = model._replace(diagonal=(yield from hull.larger_diagonal_by_trial(model.hull, model.diagonal)))
         root = yield from _relax(question, core, model, root)
@@ -57,7 +57,7 @@ def prove(crew: Crew, question: Question, core: Part, root: Relaxed, lifts: Lift
 
 
 def _search_and_lift(crew: Crew, question: Question, core: Part, model: Model, root: Relaxed, lifts: Lifts) -> Job[None]:
-    tree, size = Tree(crew, question, core, model, root), len(core.rows)
+    tree, size = Tree(crew, question, core, model, root.shares, root.prices), len(core.rows)
     # A probe is soon given up, so it uses the lifted hull of its level's proof and makes none.
     if question.target == -math.inf and 0 < model.rules.need < size <= hull.MOST_FOR_EIGENVALUES:
         budget = _LEAST_BEFORE_LIFT + _BEFORE_LIFT * hull.eigenvalue_work(size)
@@ -73,7 +73,7 @@ def _search_and_lift(crew: Crew, question: Question, core: Part, model: Model, r
                 if model.hull is model.links:
                     lifts.forget(question.goal.quota)
                 break
-            model, tree, budget = lifted, Tree(crew, question, core, lifted, root), 10 * budget
+            model, tree, budget = lifted, Tree(crew, question, core, lifted, root.shares, root.prices), 10 * budget
     yield from tree.search(math.inf)
 
 

@@ -10,7 +10,7 @@ from freewidth.solve.maxsum import hull
 from freewidth.solve.maxsum.branching import Find, Stack, explore
 from freewidth.solve.maxsum.part import Part
 from freewidth.solve.maxsum.question import Question
-from freewidth.solve.maxsum.relaxation import Model, Relaxed, free_items, root_rows
+from freewidth.solve.maxsum.relaxation import Model, free_items, root_rows
 
 import os
 _BRANCH_BUDGET = 1_500_000
@@ -29,10 +29,10 @@ class _Branch:
 
 
 class Tree:
-    def __init__(self, crew: Crew, question: Question, core: Part, model: Model, root: Relaxed) -> None:
-        self._crew, self._question, self._core, self._twins = crew, question, core, core.twins()
+    def __init__(self, crew: Crew, question: Question, core: Part, model: Model, shares: np.ndarray, prices: np.ndarray) -> None:
+        self._crew, self._question, self._core, self._twins = crew, question, core, core.twins
         self._cutoff = question.cutoff
-        wholes, reals = root_rows(model, core.worth, core.gains, root.shares, root.prices)
+        wholes, reals = root_rows(model, core.worth, core.gains, shares, prices)
         self._frontier = Frontier(crew, self._expand, _Branch((wholes[None], reals[None]), model, np.inf))
 
     def search(self, budget: float) -> Job[bool]:
