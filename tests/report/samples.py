@@ -94,6 +94,7 @@ def batch(**options):
 _JOBS = {
     "penguins": penguins,
     "paradox": paradox,
+    "targets": lambda: penguins(group="sex", shares="female=0.7", include="3"),
     "two groups": lambda: penguins(group="sex", objective="maxsum"),
     "thirty groups": lambda: fw.measure(cloud(300, 30), 12, group="team", objective="maxsum"),
     "two columns": lambda: penguins(group=["species", "sex"], max_cost=0.01),

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import freewidth as fw
+from freewidth.report.contents import document
+from freewidth.report.document import Table
 from freewidth.report.saved import from_dict, to_dict, to_json
 from freewidth.results import publish
 from tests.report.samples import NAMES, PENGUINS, sample
@@ -110,3 +112,43 @@ def test_other_files_are_refused(tmp_path, content):
 def test_a_missing_file_is_refused(tmp_path):
     with pytest.raises(fw.InputError, match="Cannot read"):
         fw.load(tmp_path / "absent.json")
+
+
+def places_within(value):
+    """Every container and key, at any depth. Of a list, the first entry stands for all."""
+    keys = list(value) if isinstance(value, dict) else [0] if isinstance(value, list) and value else []
+    for key in keys:
+        yield value, key
+        yield from places_within(value[key])
+
+
+@pytest.mark.parametrize(
+    ("name", "part"),
+    [
+        ("blend", "input"),
+        ("targets", "input"),
+        ("evidence", "diagnostics"),
+        ("evidence", "resample"),
+        ("batch", "summary"),
+    ],
+)
+def test_damage_inside_a_part_is_refused_or_does_no_harm(name, part):
+    data, refused = to_dict(sample(name)), 0
+    data["projection"] = None
+    for holder, key in list(places_within(data[part])):
+        whole = holder.copy()
+        for wrong in (..., None, "x", -1.5, [None], {"a": 0}):
+            holder[key] = wrong
+            if wrong is ...:
+                del holder[key]
+            try:
+                report = document(from_dict(data))
+            except fw.InputError as error:
+                assert part in str(error)
+                refused += 1
+            else:
+                blocks = [block for section in report.sections for block in section.blocks]
+                assert all(isinstance(block, str | Table) for block in blocks)
+            holder.clear()
+            holder.update(whole) if isinstance(holder, dict) else holder.extend(whole)
+    assert refused

@@ -58,7 +58,7 @@ def rules(record: Header) -> Iterator[str]:
 def _rows(facts: Mapping[str, Any]) -> str:
     source = f" of {facts['name']}" if facts.get("name") else ""
     excluded = f", with {facts['excluded']:,} more excluded" if facts.get("excluded") else ""
-    return f"Pool: {counted(facts.get('rows', 0), 'row')}{source}{excluded}."
+    return f"Pool: {counted(facts['rows'], 'row')}{source}{excluded}."
 
 
 def _objective(record: Header, request: Mapping[str, Any]) -> str:
@@ -82,14 +82,14 @@ def _objective(record: Header, request: Mapping[str, Any]) -> str:
 
 
 def _distance(facts: Mapping[str, Any]) -> str:
-    if facts.get("metric") == "precomputed":
+    if facts["metric"] == "precomputed":
         return "Distance: the precomputed matrix, taken as given."
-    features = facts.get("features", ())
-    scaling = _SCALES.get(facts.get("scale", "none"), facts.get("scale"))
-    if facts.get("metric") == "gower":
+    features = facts["features"]
+    scaling = _SCALES.get(facts["scale"], facts["scale"])
+    if facts["metric"] == "gower":
         scaling = "numbers scaled by their range"
     names = listed(list(map(label_text, features)))
-    return f"Distance: {facts.get('metric')} on {counted(len(features), 'feature')}, {scaling}: {names}."
+    return f"Distance: {facts['metric']} on {counted(len(features), 'feature')}, {scaling}: {names}."
 
 
 def _quota(record: Header, request: Mapping[str, Any]) -> str:
@@ -114,6 +114,6 @@ def _shares(column: str, shares: Any) -> str:
     if not isinstance(shares, Mapping) or column not in shares:
         return f"{column} in proportion to the pool"
     weights = {label: Fraction(weight) for label, weight in shares[column].items()}
-    total = sum(weights.values())
+    total = sum(weights.values()) or 1
     targets = [f"{label_text(label)} {percent(float(weight / total))}" for label, weight in weights.items()]
     return f"{column} by the targets {listed(targets)}"

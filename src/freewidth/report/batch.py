@@ -112,7 +112,7 @@ def _pool_row(curve: CurveRecord) -> list[str]:
     if curve.free_seats is None and curve.free_seats_range:
         free = "{} to {}".format(*curve.free_seats_range)
     shut_out = [label_text(label) for labels in curve.shut_out.values() for label in labels]
-    return [f"{curve.input.get('rows', 0):,}", free, outcome, listed(shut_out, 3)]
+    return [f"{curve.input['rows']:,}", free, outcome, listed(shut_out, 3)]
 
 
 def _failures(batch: BatchRecord, limit: int) -> Iterator[Block]:

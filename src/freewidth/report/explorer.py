@@ -174,7 +174,7 @@ def _picture(
         Point(x, y, group, colours.get(group, COLOURED_GROUPS), index_of.get(row))
         for (row, _, _, group), (x, y) in zip(spots, places, strict=True)
     ]
-    pool_size = record.input.get("rows", len(spots))
+    pool_size = record.input["rows"]
     shown = (
         f"{len(spots):,} of the {pool_size:,} rows, selected ones included"
         if len(spots) < pool_size

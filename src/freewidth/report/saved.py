@@ -6,16 +6,19 @@ true is left to `verify`, so that a falsified result still loads and can be show
 
 import json
 import math
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import MISSING, fields, is_dataclass
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
-from types import UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from freewidth.curve.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.errors import InputError
+from freewidth.report.shapes import SHAPES
 
 FORMAT = 1
 
@@ -23,7 +26,8 @@ Record = CurveRecord | SelectionRecord | BatchRecord
 
 _REMEDY = "Give a file written by `freewidth measure -o FILE.json` or `freewidth select -o FILE.json`."
 _LONG_FIELDS = ("levels", "curves", "projection")
-_EXACT_TYPES = frozenset({int, str, bool, type(None)})
+_EXACT_TYPES = frozenset({int, str, bool, NoneType})
+_FRACTION = r"[0-9]{1,4000}(/[1-9][0-9]{0,4000})?"
 _TYPE_NAMES = {int: "a whole number", float: "a finite number", str: "text", bool: "true or false"}
 
 
@@ -106,8 +110,9 @@ def _typed(value: Any, kind: Any, where: str) -> Any:
     origin, parts = get_origin(kind), get_args(kind)
     if kind is Any:
         return _plain(value)
-    if origin in (Union, UnionType):  # the records' only unions are `X | None`
-        return None if value is None else _typed(value, parts[0], where)
+    if origin in (Union, UnionType):  # of two: `X | None`, or a name or an object
+        other = parts[0] if parts[1] is NoneType else parts[1]
+        return value if type(value) in {NoneType, str}.intersection(parts) else _typed(value, other, where)
     if origin is Literal:
         _require(value in parts, where, "one of " + ", ".join(parts))
         return value
@@ -118,7 +123,11 @@ def _typed(value: Any, kind: Any, where: str) -> Any:
         return {key: _typed(item, parts[1], f"{where}.{key}") for key, item in value.items()}
     if is_dataclass(kind):
         return _typed_record(value, kind, where)
-    if kind is float:
+    if is_typeddict(kind):
+        _check_keys(value, kind, where)
+    elif kind is Fraction:
+        _require(type(value) is str and bool(re.fullmatch(_FRACTION, value)), where, "a fraction as text")
+    elif kind is float:
         _require(type(value) in (int, float) and abs(value) <= sys.float_info.max, where, _TYPE_NAMES[float])
     else:
         _require(type(value) is kind, where, _TYPE_NAMES[kind])
@@ -140,11 +149,22 @@ def _typed_record(value: Any, kind: Any, where: str) -> Any:
         name = f"{where}.{field.name}" if where else field.name
         if field.name in value:
             given[field.name] = _typed(value[field.name], _hints(kind)[field.name], name)
+            if field.name in SHAPES and given[field.name] is not None:
+                _check_keys(given[field.name], SHAPES[field.name], name)
         elif field.default is MISSING and field.default_factory is MISSING:
             raise _WrongShape(f"{name} is missing")
     if given.get("levels") == ():
         raise _WrongShape(f"{where}.levels is empty".lstrip("."))
     return kind(**given)
+
+
+def _check_keys(value: Any, shape: Any, where: str) -> None:
+    _require(isinstance(value, Mapping), where, "an object")
+    for key, kind in _hints(shape).items():
+        if key in value:
+            _typed(value[key], kind, f"{where}.{key}")
+        elif key in shape.__required_keys__:
+            raise _WrongShape(f"{where}.{key} is missing")
 
 
 def _require(holds: bool, where: str, expected: str) -> None:
