@@ -10,7 +10,18 @@ import pytest
 import freewidth as fw
 from freewidth.report.contents import document, headline
 from freewidth.report.terminal import render
-from tests.report.samples import HOSTILE, NAMES, applicants, cloud, line, loosened, paradox, sample, words
+from tests.report.samples import (
+    HOSTILE,
+    NAMES,
+    applicants,
+    cloud,
+    line,
+    loosened,
+    paradox,
+    penguins,
+    sample,
+    words,
+)
 
 
 def table(result, topic, limit=40):
@@ -83,7 +94,15 @@ def test_greedy_is_kept_apart_from_the_cost():
 
 
 def test_an_unproven_result_leads_with_what_is_useful():
-    assert headline(sample("bounded")) == "Every level costs at most 2%; best estimate M* = 10."
+    tight = loosened(0.005, lambda: penguins(objective="maxsum"))
+    assert headline(tight) == "Every level costs at most 0.5%; best estimate M* = 10."
+    assert headline(sample("bounded")).startswith("The best selections found lose nothing to the quota;")
+    loose = loosened(0.8, penguins)
+    assert headline(loose) == (
+        "The best selections found lose up to 9% to the quota; best estimate M* = 9. "
+        "Proven so far: every level costs at most 49.5%."
+    )
+    assert "loses 9% by the best selections found (2.02271 against 2.22181); it costs at most" in words(loose)
     assert "lies between 0 and 10" in words(sample("bounded"))
     assert headline(sample("half found")).startswith("Level 2 is proven free and the rest is not settled")
 

@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from freewidth.curve.records import CurveRecord, Header, Level, SelectionRecord
-from freewidth.report.levels import Result, estimated_level, free_level, has_quota, level_name, step
+from freewidth.report.levels import Result, estimated_level, free_level, has_quota, is_blend, level_name, step
 from freewidth.report.prices import price, score_change, shown_value, standing, value_name
 from freewidth.report.words import capitalised, counted, label_text, listed, number, percent, sentence, spans
 
 _UNSEATED_NAMED = 8
+# A proven ceiling further than this above the loss found says more of the bound than of the quota.
+_TELLING_GAP = 0.01
 
 
 def headline(record: Result) -> str:
@@ -44,7 +46,14 @@ def _finding(curve: CurveRecord) -> str:
     ceilings = [level.cost_range[1] for level in possible if level.cost_range]
     if ceilings and len(ceilings) == len(possible):
         subject = "every level" if len(possible) == len(curve.levels) else "every level that can be met"
-        return f"{subject} costs at most {percent(max(ceilings), math.ceil)}{estimate}"
+        ceiling = percent(max(ceilings), math.ceil)
+        loss = max(level.cost or 0 for level in possible)
+        if max(ceilings) - loss <= _TELLING_GAP:
+            return f"{subject} costs at most {ceiling}{estimate}"
+        found = f"lose up to {percent(loss, math.ceil)}" if loss else "lose nothing"
+        where = "in the blend, " if is_blend(curve) else ""
+        proven = f"Proven so far: {subject} costs at most {ceiling}"
+        return f"{where}the best selections found {found} to the quota{estimate}. {proven}"
     free = free_level(curve)
     if free and has_quota(free):
         return f"{level_name(free)} is proven free and the rest is not settled{estimate}"

@@ -49,8 +49,13 @@ def price(record: Header, level: Level) -> str:
     if level.value is None:
         return f"{verdict} (no selection was found in time)"
     if record.objective != "score":
-        hedge = "" if is_exact(record, level) else "best found: "
-        return f"{verdict} ({hedge}{number(level.value)} against {number(record.baseline.value)})"
+        values = f"{number(level.value)} against {number(record.baseline.value)}"
+        if is_exact(record, level):
+            return f"{verdict} ({values})"
+        if level.cost is None:
+            return f"{verdict} (best found: {values})"
+        loss = percent(level.cost) if level.cost else "nothing"
+        return f"loses {loss} by the best selections found ({values}); it {verdict}"
     if is_blend(record):
         return f"{score_change(record, level)}; in the blend it {verdict}"
     return score_change(record, level) + (f", a cost of {figure}" if figure else "")
