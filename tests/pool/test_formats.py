@@ -15,6 +15,7 @@ import scipy.sparse
 
 from freewidth.errors import InputError
 from freewidth.pool import limits
+from freewidth.pool.frames import read_parquet
 
 FRAME = pd.DataFrame(
     {"id": ["007", "008", "010"], "x": [1.5, 2.0, 4.0], "n": [3, 1, 2], "g": ["b", "a", "b"]}
@@ -227,3 +228,12 @@ def test_small_input_loads_no_heavy_library(save):
         "assert not {'polars', 'bs4', 'scipy', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, save("x,g\n1,a\n2,b\n")], check=True)
+
+
+@pytest.mark.parametrize("cell", ["x" * 40_000, [0.0] * 5_000], ids=["text", "lists"])
+def test_a_small_parquet_file_of_long_cells_is_refused_for_its_size_in_memory(tmp_path, monkeypatch, cell):
+    path = tmp_path / "long.parquet"
+    pl.DataFrame({"long": [cell]}).join(pl.DataFrame({"x": range(2000)}), how="cross").write_parquet(path)
+    monkeypatch.setattr("freewidth.pool.limits.memory_size", lambda: 10**8)
+    with pytest.raises(InputError, match=r"Parquet file needs about 0\.2 GB"):
+        read_parquet(path.read_bytes())

@@ -19,6 +19,8 @@ from freewidth.pool.table import Table, column_names
 if TYPE_CHECKING:
     import polars as pl
 
+_STRETCHES, _STRETCH_ROWS = 4, 64
+
 
 def table_of_frame(data: Any) -> Table | None:
     """None if `data` is not a frame, a dict of columns, a list of records or a structured array."""
@@ -79,12 +81,31 @@ def read_parquet(data: bytes) -> Table:
     try:
         scan = pl.scan_parquet(data)
         width = sum(getattr(kind, "size", 1) for kind in scan.collect_schema().dtypes())
-        limits.check_shape("The Parquet file", scan.select(pl.len()).collect().item(), width, cell_bytes=16)
+        rows = scan.select(pl.len()).collect().item()
+        limits.check_shape("The Parquet file", rows, width, cell_bytes=16)
+        limits.check_memory("The Parquet file", 2 * _bytes_of_long_cells(scan, rows))  # and a working copy
         return _from_polars(scan.collect())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(
             f"The Parquet file cannot be read ({quoted(str(error))}). Export it again."
         ) from error
+
+
+def _bytes_of_long_cells(scan: "pl.LazyFrame", rows: int) -> int:
+    """The size of the text and lists, whose lengths no header gives, judged from a few stretches of rows."""
+    import polars as pl
+
+    names = [
+        name
+        for name, kind in scan.collect_schema().items()
+        if kind in (pl.String, pl.Binary, pl.List, pl.Struct)
+    ]
+    if not names or not rows:
+        return 0
+    length = min(_STRETCH_ROWS, -(-rows // _STRETCHES))
+    starts = np.linspace(0, rows - length, _STRETCHES, dtype=int).tolist()
+    sampled = sum(scan.slice(start, length).collect()[names].estimated_size() for start in starts)
+    return int(sampled * rows / (length * _STRETCHES))
 
 
 def read_json(data: bytes) -> Table:
