@@ -8,7 +8,7 @@ from freewidth.pool.model import Grouping, Pool
 from freewidth.quota import pick, program
 from freewidth.quota.membership import membership_of
 from freewidth.quota.model import Quota
-from freewidth.quota.pick import best_pick, feasible_counts, rule_nothing_out
+from freewidth.quota.pick import Ranking, feasible_counts, rule_nothing_out
 
 
 def membership_for(columns, size, included=()):
@@ -42,6 +42,10 @@ def test_cells_hold_the_rows_that_agree_in_every_column():
         membership = membership_for(columns, 60)
         assert (membership.cell_sets[membership.cell_of] - membership.column_starts[:-1] == columns.T).all()
         assert sorted(membership.cell_sizes) == sorted(Counter(map(tuple, columns.T)).values())
+
+
+def best_pick(membership, quota, k, gains, lottery):
+    return Ranking.of(membership, k, gains, lottery).best(quota)
 
 
 def test_feasibility_and_best_pick_agree_with_enumeration():

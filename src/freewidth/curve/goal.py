@@ -95,14 +95,15 @@ class _ReorderedIds:
 
 def _shuffled(pool: Pool, seed: int) -> Pool:
     order = np.random.default_rng(seed).permutation(pool.size)
-    is_included = np.zeros(pool.size, bool)
-    is_included[pool.included] = True
+    features = pool.features
     return replace(
         pool,
-        features=pool.features[np.ix_(order, order) if pool.metric == "precomputed" else order],
+        features=features[np.ix_(order, order)]
+        if pool.metric == "precomputed"
+        else features.take(order, axis=0),
         groupings=tuple(replace(grouping, codes=grouping.codes[order]) for grouping in pool.groupings),
         positions=pool.positions[order],
         ids=_ReorderedIds(pool.ids, order),
-        included=np.flatnonzero(is_included[order]),
+        included=np.flatnonzero(np.isin(order, pool.included)),
         scores=None if pool.scores is None else pool.scores[order],
     )

@@ -1,7 +1,5 @@
 """How many of a selection's seats were drawn by lot, and among how many rows."""
 
-from collections import defaultdict
-
 import numpy as np
 
 from freewidth.curve.goal import Goal
@@ -18,39 +16,61 @@ class Ties:
         rows, kinds = _alike(goal, selected)
         drawable = ~np.isin(rows, membership.included) & (np.bincount(kinds)[kinds] > 1)
         rows, kinds = rows[drawable], kinds[drawable]
-        # A row's key is its kind and its cell.
-        self._cell_count = len(membership.cell_sizes)
-        self._rows, self._keys = rows, kinds * self._cell_count + membership.cell_of[rows]
-        self._stock = self._by_kind(self._keys)
+        # Rows of one kind and one cell form a lot.
+        cell_count = len(membership.cell_sizes)
+        keys = kinds * cell_count + membership.cell_of[rows]
+        lots, sizes = np.unique(keys, return_counts=True)
+        self._sizes, self._kinds, self._sets = (
+            sizes,
+            lots // cell_count,
+            membership.cell_sets[lots % cell_count],
+        )
+        is_selected = np.isin(rows, selected)
+        self._rows, self._lot_of = rows[is_selected], np.searchsorted(lots, keys[is_selected])
+        self._classes: dict[bytes, np.ndarray] = {}
 
     def drawn(self, rows: np.ndarray, quota: Quota) -> tuple[int, int] | None:
         """How many chosen rows a tied row could replace within the quota, and how many rows took part."""
         if not len(self._rows):
             return None
-        membership = self._membership
         found = np.minimum(np.searchsorted(self._rows, rows), len(self._rows) - 1)
-        chosen = self._by_kind(self._keys[found[self._rows[found] == rows]])
-        counts = membership.counts(rows)
-        may_lose, may_gain = counts > quota.floors, counts < quota.caps
-        seats = rivals = 0
-        for kind, taken in chosen.items():
-            stock = self._stock[kind]
-            left = {cell: spare for cell, count in stock.items() if (spare := count - taken.get(cell, 0))}
-            if not left:
-                continue
-            out, into = membership.cell_sets[list(taken)][:, None], membership.cell_sets[list(left)][None]
-            swappable = ((out == into) | (may_lose[out] & may_gain[into])).all(axis=2)
-            seats += int(swappable.any(axis=1) @ np.array(list(taken.values())))
-            rivals += int(swappable.any(axis=0) @ np.array(list(left.values())))
-        return (seats, seats + rivals) if seats else None
+        taken = np.bincount(self._lot_of[found[self._rows[found] == rows]], minlength=len(self._sizes))
+        left, counts = self._sizes - taken, self._membership.counts(rows)
+        replaceable, rivals = np.zeros((2, len(taken)), bool)
+        entering = self._by_pinned_columns(np.flatnonzero(left), counts >= quota.caps)
+        for at_floor, out in self._by_pinned_columns(np.flatnonzero(taken), counts <= quota.floors):
+            for at_cap, into in entering:
+                # A swap must stay within its set in each column where it would break a floor or a cap.
+                classes = self._classes_by(at_floor | at_cap)
+                replaceable[out] |= _among(classes[out], classes[into], len(taken))
+                rivals[into] |= _among(classes[into], classes[out], len(taken))
+        seats = int(taken[replaceable].sum())
+        return (seats, seats + int(left[rivals].sum())) if seats else None
 
-    def _by_kind(self, keys: np.ndarray) -> dict[int, dict[int, int]]:
-        """For each kind of row, how many of them each cell has."""
-        tally: dict[int, dict[int, int]] = defaultdict(dict)
-        distinct, counts = np.unique(keys, return_counts=True)
-        for key, count in zip(distinct.tolist(), counts.tolist(), strict=True):
-            tally[key // self._cell_count][key % self._cell_count] = count
-        return tally
+    def _by_pinned_columns(self, lots: np.ndarray, pinned: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """These lots, split by the columns in which their set is pinned, each part with a mask of those."""
+        parts = []
+        masks = pinned[self._sets[lots]]
+        while len(lots):
+            same = (masks == masks[0]).all(axis=1)
+            parts.append((masks[0], lots[same]))
+            lots, masks = lots[~same], masks[~same]
+        return parts
+
+    def _classes_by(self, columns: np.ndarray) -> np.ndarray:
+        """A number for each lot, the same for those of one kind that share their sets in these columns."""
+        key = columns.tobytes()
+        if key not in self._classes:
+            table = np.column_stack([self._kinds, self._sets[:, columns]])
+            self._classes[key] = np.unique(table, axis=0, return_inverse=True)[1].ravel()
+        return self._classes[key]
+
+
+def _among(numbers: np.ndarray, others: np.ndarray, limit: int) -> np.ndarray:
+    """`np.isin` for numbers below `limit`, without its set-up, which would dominate here."""
+    present = np.zeros(limit, bool)
+    present[others] = True
+    return present[numbers]
 
 
 def _alike(goal: Goal, selected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """Every level of a quota family on one pool."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from freewidth.curve.survey import Survey
 from freewidth.errors import InputError
 from freewidth.pool.limits import check_memory
 from freewidth.pool.model import Pool
+from freewidth.quota.allowance import countdown
 from freewidth.quota.model import Quota
 from freewidth.quota.scheme import Scheme
 
@@ -26,13 +28,14 @@ BYTES_PER_LEVEL_ENTRY = 100  # of a group's floor and count, or of a selected ro
 def measure_pool(pool: Pool, request: Request, effort: Effort, projection: bool = True) -> CurveRecord:
     if not pool.groupings:
         raise InputError(NEEDS_GROUPS)
+    seconds_left = countdown(effort.time_limit)
     goal = Goal.of(pool, request, effort.seed)
     scheme = Scheme(pool.groupings, goal.problem.membership, request, request.k)
     groups = scheme.membership.set_count
     needed = request.k * (request.k + groups) * BYTES_PER_LEVEL_ENTRY
     check_memory(f"A curve with k = {request.k:,} and {groups:,} groups", needed)
     vary = _vary_caps if request.vary == "caps" else _vary_floors
-    fields = vary(goal, scheme, effort, projection)
+    fields = vary(goal, scheme, replace(effort, time_limit=seconds_left()), projection)
     proven = all(
         level.status in ("optimal", "infeasible") for level in (fields["baseline"], *fields["levels"])
     )

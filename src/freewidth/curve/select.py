@@ -1,6 +1,7 @@
 """The rows to choose under one quota, and what that quota cost."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from freewidth.curve.goal import Goal
 from freewidth.curve.records import SelectionRecord
@@ -9,9 +10,13 @@ from freewidth.curve.schedule import Effort
 from freewidth.curve.survey import Survey
 from freewidth.errors import InputError
 from freewidth.pool.model import Pool
+from freewidth.quota.allowance import allowing, countdown
 from freewidth.quota.explain import explain
+from freewidth.quota.model import Quota
 from freewidth.quota.pick import feasible_counts
 from freewidth.quota.scheme import Scheme
+
+SECONDS_FOR_FIRST_LOOK = 0.25
 
 
 def select_pool(pool: Pool, request: Request, effort: Effort, projection: bool = True) -> SelectionRecord:
@@ -19,19 +24,31 @@ def select_pool(pool: Pool, request: Request, effort: Effort, projection: bool =
         raise InputError(
             "A quota needs groups. Name their column with --group, or leave the quota options out."
         )
+    seconds_left = countdown(effort.time_limit)
     goal = Goal.of(pool, request, effort.seed)
     scheme = Scheme(pool.groupings, goal.problem.membership, request, request.k)
+
+    def survey(quotas: Sequence[Quota]) -> Survey:
+        return Survey(goal, scheme, quotas, replace(effort, time_limit=seconds_left()))
+
     if not pool.groupings:
-        return _record(Survey(goal, scheme, [scheme.unrestricted()], effort), 0, None, [], projection)
+        return _record(survey([scheme.unrestricted()]), 0, None, [], projection)
     if request.seats == "free":
-        return _largest_free(Survey(goal, scheme, scheme.at_levels(range(request.k + 1)), effort), projection)
+        return _largest_free(survey(scheme.at_levels(range(request.k + 1))), projection)
     seats = None if request.explicit else request.k if request.seats is None else request.seats
     quota = scheme.explicit() if seats is None else scheme.at_levels([seats])[0]
-    if feasible_counts(scheme.membership, quota, request.k) is None:
-        raise InputError(
-            f"The quota cannot be met. {explain(scheme.membership, scheme.names, quota, request.k)}"
-        )
-    return _record(Survey(goal, scheme, [scheme.unrestricted(), quota], effort), 1, seats, [], projection)
+    # Most impossible quotas show at once, which spares the search for the baseline.
+    with allowing(countdown(min(effort.time_limit, SECONDS_FOR_FIRST_LOOK))):
+        if feasible_counts(scheme.membership, quota, request.k) is None:
+            raise _impossible(explain(scheme.membership, scheme.names, quota, request.k, effort.time_limit))
+    record = _record(survey([scheme.unrestricted(), quota]), 1, seats, [], projection)
+    if record.reason is not None:
+        raise _impossible(record.reason)
+    return record
+
+
+def _impossible(reason: str) -> InputError:
+    return InputError(f"The quota cannot be met. {reason}")
 
 
 def _largest_free(survey: Survey, projection: bool) -> SelectionRecord:

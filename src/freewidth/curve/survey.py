@@ -17,6 +17,7 @@ from freewidth.curve.records import Greedy, Level, Verdict
 from freewidth.curve.schedule import Effort, solve_levels
 from freewidth.curve.spread import feature_shares
 from freewidth.curve.verdicts import Yardstick, status_of
+from freewidth.quota.allowance import countdown
 from freewidth.quota.explain import explain
 from freewidth.quota.model import Quota
 from freewidth.quota.pick import rule_nothing_out
@@ -24,6 +25,7 @@ from freewidth.quota.scheme import Scheme
 
 # A collision between columns takes integer programs to explain, and a curve may have a thousand of them.
 THOROUGH_REASONS = 5
+SECONDS_FOR_REASONS = 0.5  # beyond the time limit
 
 
 class Survey:
@@ -31,6 +33,7 @@ class Survey:
 
     def __init__(self, goal: Goal, scheme: Scheme, quotas: Sequence[Quota], effort: Effort) -> None:
         self.goal, self.scheme, self.quotas, self.seed = goal, scheme, quotas, effort.seed
+        self._seconds_left = countdown(effort.time_limit + SECONDS_FOR_REASONS)
         self.solved = solve_levels(goal.problem, quotas, effort)
         self.outcomes = list(self.solved.outcomes)
         self.vacuous = rule_nothing_out(scheme.membership, quotas, scheme.k)
@@ -55,24 +58,24 @@ class Survey:
             self.outcomes[0] = replace(best, rows=outcome.rows)
 
     def level(self, index: int, *, seats: int | None = None, cap: int | None = None) -> Level:
-        goal, names = self.goal, self.scheme.names
         quota, outcome, verdict = self.quotas[index], self.outcomes[index], self.verdict(index)
-        selection, scored = self._describe(outcome.rows), goal.request.objective == "score"
-        caps = [(at, limit) for at, limit in enumerate(quota.caps.tolist()) if limit < self.scheme.k]
+        goal, names, k, free = self.goal, self.scheme.names, self.scheme.k, verdict == "free"
+        selection, caps = self._describe(outcome.rows), quota.caps.tolist()
+        score, value = selection.get("score"), goal.shown(outcome.value)
         return Level(
             seats=seats,
             cap=cap,
             floors=names.per_group(quota.floors),
-            caps=names.of_some(caps),
+            caps=names.of_some(pair for pair in enumerate(caps) if pair[1] < k) if min(caps) < k else {},
             status=status_of(outcome),
             verdict=verdict,
-            value=goal.shown(outcome.value),
-            bound=goal.shown(outcome.bound),
-            cost=0.0 if verdict == "free" else self.yardstick.cost(outcome.value),
-            cost_range=(0.0, 0.0) if verdict == "free" else self.yardstick.cost_range(outcome),
+            value=value,
+            bound=value if outcome.bound == outcome.value else goal.shown(outcome.bound),
+            cost=0.0 if free else self.yardstick.cost(outcome.value),
+            cost_range=(0.0, 0.0) if free else self.yardstick.cost_range(outcome),
             reason=self._reason(quota) if verdict == "infeasible" else None,
-            score_loss=self._score_loss(selection.get("score"), verdict == "free"),
-            lottery=self._ties.drawn(outcome.rows, quota) if scored and outcome.rows is not None else None,
+            score_loss=None if score is None else self._score_loss(score, free),
+            lottery=None if score is None or outcome.rows is None else self._ties.drawn(outcome.rows, quota),
             **selection,
         )
 
@@ -108,11 +111,13 @@ class Survey:
         return np.unique(np.concatenate([np.empty(0, np.int64), *selections.values()]))
 
     @cached_property
-    def _as_given(self) -> dict[int, tuple[int, str]]:
-        """The position and id of every selected row."""
-        pool, rows = self.goal.pool, self._selected
-        known_as = zip(pool.positions[rows].tolist(), pool.ids.of(rows), strict=True)
-        return dict(zip(rows.tolist(), known_as, strict=True))
+    def _as_given(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each selected row's place in the order given, and in that order their positions and ids."""
+        pool = self.goal.pool
+        order = pool.positions[self._selected].argsort()
+        rows = self._selected[order]
+        # As objects, so that the levels share them.
+        return order.argsort(), np.array([pool.positions[rows].tolist(), pool.ids.of(rows)], dtype=object)
 
     @cached_property
     def _ties(self) -> Ties:
@@ -125,7 +130,10 @@ class Survey:
         key = rows.tobytes()
         if key not in self._descriptions:
             goal = self.goal
-            positions, ids = zip(*sorted(map(self._as_given.__getitem__, rows.tolist())), strict=True)
+            place_of, known_as = self._as_given
+            places = place_of[self._selected.searchsorted(rows)]
+            places.sort()
+            positions, ids = map(tuple, known_as[:, places].tolist())
             counts = self.scheme.names.per_group(self.scheme.membership.counts(rows))
             description: dict[str, Any] = {"counts": counts, "rows": positions, "ids": ids}
             if goal.request.objective == "score":
@@ -136,9 +144,9 @@ class Survey:
     def _positions(self, rows: np.ndarray) -> tuple[int, ...]:
         return tuple(sorted(self.goal.pool.positions[rows].tolist()))
 
-    def _score_loss(self, score: float | None, free: bool) -> float | None:
+    def _score_loss(self, score: float, free: bool) -> float | None:
         best, request = self._describe(self.outcomes[0].rows).get("score"), self.goal.request
-        if score is None or best is None:
+        if best is None:
             return None
         if free and not request.needs_distance:
             return 0.0
@@ -148,7 +156,8 @@ class Survey:
         scheme = self.scheme
         self._explained += 1
         thorough = self._explained <= THOROUGH_REASONS or quota is self.quotas[-1]
-        return explain(scheme.membership, scheme.names, quota, scheme.k, thorough=thorough)
+        seconds = self._seconds_left() if thorough and not self.solved.interrupted else 0.0
+        return explain(scheme.membership, scheme.names, quota, scheme.k, seconds)
 
     def _greedy(self) -> Greedy | None:
         greedy = self.solved.greedy

@@ -105,6 +105,9 @@ class NumberColumn(Column):
         # Through its own shortest spelling, a float32 0.1 stays 0.1.
         return (cells.astype(str).astype(float) if cells.dtype.char in "ef" else cells).tolist()
 
+    def texts(self, rows: np.ndarray) -> list[str]:
+        return list(map(str if self.values.dtype.kind in "iu" else text_of, self.cells(rows)))
+
     def numbers(self) -> np.ndarray:
         return self.values
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from freewidth.pool.columns import CellColumn, Column, factorize
+from freewidth.pool.columns import CellColumn, Column, NumberColumn, factorize
 from freewidth.pool.model import Grouping
 from freewidth.pool.numerals import Notation, is_missing, is_plain, numeral, read_numbers
 from freewidth.pool.options import listed
@@ -36,6 +36,10 @@ def label_key(text: str) -> str:
 
 
 def read_labels(column: Column) -> Labels:
+    if isinstance(column, NumberColumn) and column.values.dtype.kind in "iu":  # nothing to merge or to miss
+        distinct, codes = factorize(column.values)
+        whole = distinct.tolist()
+        return Labels(tuple(map(str, whole)), codes.astype(np.int32), tuple(map(Decimal, whole)), ())
     spellings, codes = column.distinct()
     keys = [label_key(text) for text in spellings]
     present = _present(spellings, keys)

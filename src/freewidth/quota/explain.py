@@ -1,9 +1,11 @@
 """Why a quota cannot be met, and the smallest change to it that would work."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from freewidth.quota.allowance import allowing, countdown
 from freewidth.quota.model import Membership, Quota
 from freewidth.quota.names import GroupNames
 from freewidth.quota.pick import feasible_counts, hand_out
@@ -13,13 +15,23 @@ MOST_NAMED = 8
 MOST_TESTS = 60
 
 
-def explain(membership: Membership, names: GroupNames, quota: Quota, k: int, *, thorough: bool = True) -> str:
-    """Sentences on a quota that cannot be met. Unless `thorough`, they take no integer programs to find."""
+def explain(
+    membership: Membership, names: GroupNames, quota: Quota, k: int, seconds: float = math.inf
+) -> str:
+    """Sentences on a quota that cannot be met. With several columns, more `seconds` buy more detail."""
     faults = list(_counting_faults(membership, names, quota, k))
-    cause = "; ".join(_first_few(faults)) if faults else _collision(membership, names, quota, k, thorough)
-    cause = f"{cause[0].upper()}{cause[1:]}."
-    if not thorough and len(membership.columns) > 1:
-        return f"{cause} Run select on this quota for the smallest change that works."
+    cause = "; ".join(_first_few(faults))
+    cause = cause or f"each column's quota can be met alone, but {_no_rows(membership, k)} meet them all"
+    remedy = "Run select on this quota, with time to spare, for the smallest change that works."
+    if seconds > 0 or len(membership.columns) == 1:
+        with allowing(countdown(seconds)):
+            remedy = _smallest_change(membership, names, quota, k)
+            if not faults:
+                cause = _collision(membership, names, quota, k) or cause
+    return f"{cause[0].upper()}{cause[1:]}. {remedy}"
+
+
+def _smallest_change(membership: Membership, names: GroupNames, quota: Quota, k: int) -> str:
     nearest = nearest_quota(membership, quota, k)
     changes = [
         f"{verb} of {names.spoken(index)} from {old[index]} to {new[index]}"
@@ -29,7 +41,7 @@ def explain(membership: Membership, names: GroupNames, quota: Quota, k: int, *, 
         )
         for index in np.flatnonzero(old != new).tolist()
     ]
-    return f"{cause} The smallest change that works: {_joined(changes)}."
+    return f"The smallest change that works: {_joined(changes)}."
 
 
 def nearest_quota(membership: Membership, quota: Quota, k: int) -> Quota:
@@ -95,23 +107,26 @@ def _counting_faults(membership: Membership, names: GroupNames, quota: Quota, k:
             yield f"caps and group sizes allow only {allowed} of {k} rows ({', '.join(_first_few(parts))})"
 
 
-def _collision(membership: Membership, names: GroupNames, quota: Quota, k: int, thorough: bool) -> str:
+def _collision(membership: Membership, names: GroupNames, quota: Quota, k: int) -> str | None:
     """Floors and caps that cannot hold together, although they could without any one of them."""
-    selections = f"no {k} rows" + (" with the included ones among them" if len(membership.included) else "")
     floors, caps = quota.floors.copy(), quota.caps.copy()
     limits = [(floors, index, 0) for index in np.flatnonzero(floors).tolist()]
     limits += [
         (caps, index, k) for index in np.flatnonzero(caps < np.minimum(k, membership.set_sizes)).tolist()
     ]
-    if not thorough or len(limits) > MOST_TESTS:
-        return f"each column's quota can be met alone, but {selections} meet them all"
+    if len(limits) > MOST_TESTS:
+        return None
     colliding = []
     for side, index, loose in limits:
         limit, side[index] = side[index], loose
         if feasible_counts(membership, Quota(floors, caps), k) is not None:
             side[index] = limit
             colliding.append(f"at {'least' if side is floors else 'most'} {limit} of {names.spoken(index)}")
-    return f"{selections} hold {_joined(colliding)}"
+    return f"{_no_rows(membership, k)} hold {_joined(colliding)}"
+
+
+def _no_rows(membership: Membership, k: int) -> str:
+    return f"no {k} rows" + (" with the included ones among them" if len(membership.included) else "")
 
 
 def _rows(count: int) -> str:

@@ -47,13 +47,6 @@ def hand_out(seats: int, room: np.ndarray) -> np.ndarray:
     return np.diff(np.minimum(np.cumsum(room), max(seats, 0)), prepend=0)
 
 
-def best_pick(
-    membership: Membership, quota: Quota, k: int, gains: np.ndarray, lottery: np.ndarray
-) -> np.ndarray | None:
-    """The ascending rows with the best total gain under the quota. For many quotas, keep a `Ranking`."""
-    return Ranking.of(membership, k, gains, lottery).best(quota)
-
-
 @dataclass(frozen=True)
 class Ranking:
     """Each cell's k best rows, which are all that any quota can want, in order of merit.

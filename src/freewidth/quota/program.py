@@ -1,14 +1,21 @@
 """Quotas on several columns as small integer programs. Importing this loads SciPy, so import it late."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from threading import Thread
+
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 from scipy.sparse import csr_array, eye_array, hstack
 
+from freewidth.quota.allowance import OutOfTime, seconds_left
 from freewidth.quota.model import Membership, Quota
 
 # HiGHS compares costs to about 1e-6, so gains are stretched until that is below our own tolerance.
 GAIN_SPAN = 1e7
-HIGHS_INFEASIBLE = 2
+HIGHS_OUT_OF_TIME, HIGHS_INFEASIBLE = 1, 2
+UNINTERRUPTIBLE_SECONDS = 0.2
 WHOLE = 1e-9
 ONE_VARIABLE_EACH = 500  # up to this many rows
 
@@ -105,13 +112,46 @@ def _constraints(incidence: csr_array, quota: Quota, k: int) -> list[LinearConst
 
 
 def _minimise(costs: np.ndarray, constraints: list[LinearConstraint], bounds: Bounds) -> np.ndarray | None:
-    # These programs have few rows, and presolving their many parallel columns costs more than it saves.
-    options = {"mip_rel_gap": 0.0, "presolve": False}
     # The linear relaxation is far quicker, and with two columns it is a flow, whose vertices are whole.
     for integrality in (0, 1):
-        result = milp(costs, constraints=constraints, bounds=bounds, integrality=integrality, options=options)
+        result = _in_time(
+            partial(milp, costs, constraints=constraints, bounds=bounds, integrality=integrality)
+        )
         if result.status == HIGHS_INFEASIBLE:
             return None
         if result.success and (integrality or np.abs(result.x - np.rint(result.x)).max() < WHOLE):
             return np.rint(result.x).astype(np.int64)
     raise RuntimeError(f"HiGHS could not settle a quota: {result.message}")
+
+
+def _in_time(program: Callable[..., OptimizeResult]) -> OptimizeResult:
+    """The program's result, or `OutOfTime`. HiGHS ignores Ctrl-C, so a long solve gets its own thread."""
+
+    def solve(seconds: float) -> OptimizeResult:
+        # These programs have few rows, and presolving their many parallel columns costs more than it saves.
+        return program(options={"mip_rel_gap": 0.0, "presolve": False, "time_limit": seconds})
+
+    if (seconds := seconds_left()) > 0:
+        result = solve(min(seconds, UNINTERRUPTIBLE_SECONDS))
+        if result.status == HIGHS_OUT_OF_TIME and (seconds := seconds_left()) > 0:
+            result = _in_thread(partial(solve, seconds))
+        if result.status != HIGHS_OUT_OF_TIME:
+            return result
+    raise OutOfTime
+
+
+def _in_thread(solve: Callable[[], OptimizeResult]) -> OptimizeResult:
+    answer: Future[OptimizeResult] = Future()
+
+    def work() -> None:
+        try:
+            answer.set_result(solve())
+        except Exception as error:
+            answer.set_exception(error)
+
+    # An executor's thread would hold up the exit after Ctrl-C until HiGHS was done.
+    thread = Thread(target=work, daemon=True)
+    thread.start()
+    while thread.is_alive():
+        thread.join(UNINTERRUPTIBLE_SECONDS)
+    return answer.result()

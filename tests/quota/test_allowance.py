@@ -1,0 +1,70 @@
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from freewidth.pool.dataset import read_dataset
+from freewidth.pool.options import ReadOptions
+from freewidth.quota.allowance import allowing, countdown, seconds_left
+from freewidth.quota.explain import explain
+from freewidth.quota.membership import membership_of
+from freewidth.quota.model import Quota
+from freewidth.quota.names import GroupNames
+from freewidth.quota.pick import feasible_counts
+
+
+def exact_cover():
+    """One seat for each of 40 labels in each of 8 columns: far more than HiGHS settles in minutes."""
+    rng = np.random.default_rng(0)
+    labels = {f"g{column}": rng.integers(0, 40, 4000) for column in range(8)}
+    return rng.normal(size=(4000, 2)), labels
+
+
+def hard_quota():
+    points, labels = exact_cover()
+    pool = read_dataset(points, ReadOptions(group=labels)).pool()
+    return pool, membership_of(pool), Quota(np.ones(320, np.int64), np.full(320, 40))
+
+
+@pytest.mark.parametrize("seconds", [0, 0.5])
+def test_a_program_that_runs_out_gives_no_answer(seconds):
+    _, membership, quota = hard_quota()
+    answers = []
+    with allowing(countdown(seconds)):
+        answers.append(feasible_counts(membership, quota, 40))
+    assert answers == []
+    assert seconds_left() == np.inf
+
+
+def test_a_reason_that_runs_out_keeps_the_cause():
+    pool, membership, quota = hard_quota()
+    quota.floors[0] = 2
+    reason = explain(membership, GroupNames(pool.groupings), quota, 40, seconds=0.1)
+    assert reason.startswith("The floors need 41 seats") and "with time to spare" in reason
+
+
+def test_ctrl_c_ends_a_program_that_has_no_limit(pytestconfig):
+    script = """
+import sys, scipy.optimize
+from tests.quota.test_allowance import feasible_counts, hard_quota
+_, membership, quota = hard_quota()
+try:
+    print(flush=True)
+    feasible_counts(membership, quota, 40)
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+    child = subprocess.Popen(
+        [sys.executable, "-c", script], stdout=subprocess.PIPE, cwd=pytestconfig.rootpath
+    )
+    try:
+        child.stdout.readline()
+        time.sleep(1.5)
+        child.send_signal(signal.SIGINT)
+        assert child.wait(30) == 130
+    finally:
+        child.kill()
+        child.stdout.close()
