@@ -3,7 +3,6 @@ import inspect
 import json
 from dataclasses import fields, replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import click
 import numpy as np
@@ -211,17 +210,18 @@ def test_verify_finds_a_labels_table_that_has_moved():
     assert run("verify r.json x.npy --labels moved.csv").exit_code == 0
 
 
-@pytest.mark.parametrize(("passed", "status"), [(True, 0), (False, 1)])
-def test_reproduce_passes_on_its_options_and_its_verdict(monkeypatch, passed, status):
-    from freewidth.study import run as study
+def test_reproduce_without_the_corpora_runs_the_rest_and_does_not_pass():
+    Path("empty").mkdir()
+    outcome = run("reproduce --out out --corpora empty --workers 1")
+    assert outcome.exit_code == 1
+    assert "NOT RUN" in outcome.stdout and "files to out" in outcome.stderr
+    results = json.loads(Path("out/results.json").read_text())
+    assert results["cases"] and results["not_run"] and not results["faults"]
 
-    signature, calls = inspect.signature(study.reproduce), []
 
-    def reproduce(**options):
-        calls.append(signature.bind(**options).arguments)
-        return SimpleNamespace(passed=passed, text="[red] figures", files=())
-
-    monkeypatch.setattr(study, "reproduce", reproduce)
-    outcome = run("reproduce --out out --corpora uci --extended")
-    assert (outcome.exit_code, outcome.stdout) == (status, "[red] figures\n")
-    assert [calls[0][name] for name in ("out", "corpora", "full", "extended")] == ["out", "uci", False, True]
+def test_reproduce_matches_the_published_study(public_data):
+    Path("uci").symlink_to(public_data / "uci")
+    outcome = run("reproduce --out out --corpora uci")
+    assert outcome.exit_code == 0, outcome.output
+    assert outcome.stdout.strip() == Path("out/report.md").read_text(encoding="utf-8").strip()
+    assert len(json.loads(Path("out/results.json").read_text())["cases"]) == 480

@@ -10,7 +10,7 @@ from freewidth.cli.streams import is_terminal, tell
 if TYPE_CHECKING:
     from freewidth.curve.schedule import Progress
 
-COMPILING = "Compiling the search for this machine. Later runs skip this."
+COMPILING = "Compiling the search for this machine. Later runs skip this, if the result can be cached."
 
 
 @contextmanager
