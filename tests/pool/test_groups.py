@@ -119,3 +119,13 @@ def test_too_many_groups(read):
     rows = np.arange(limits.MAX_GROUPS + 1)
     with pytest.raises(InputError, match="5,001 groups, and the limit is 5,000"):
         read(rows, group=rows)
+
+
+def test_taking_na_for_a_code_is_said(read_text):
+    pool = read_text(table_of("AK", "NA", "TX"), group="g")
+    assert "NA in 'g' was taken for a code" in pool.provenance["notes"][0]
+
+
+def test_a_header_in_single_quotes(read_text):
+    pool = read_text("'x'\t'age'\n1\t20\n2\t50\n4\t21\n", group="age:30")
+    assert pool.groupings[0].codes.tolist() == [0, 1, 0]

@@ -225,3 +225,23 @@ def test_every_report_is_ascii_and_fits_the_terminal(monkeypatch, name, columns)
     text = str(sample(name))
     assert text.isascii() and max(map(len, text.splitlines())) <= columns
     assert not re.search(r"\b(None|nan)\b(?! (is|of))", text)
+
+
+def test_a_small_group_with_picks_is_shown_before_larger_ones_without():
+    labels = [f"g{row // 2:02}" for row in range(100)] + ["remote"]
+    chosen = fw.select(np.array([*range(100), 1000.0])[:, None], 3, group=labels, seats=0)
+    shown = [row["group"] for row in table(chosen, "groups")]
+    assert len(shown) == 40 and "remote" in shown
+
+
+def test_places_are_kilometres_apart():
+    places = {"lat": [0, 0, 0], "lon": [0, 1, 90], "name": list("abc"), "kind": list("xyz")}
+    text = words(fw.select(places, 2, metric="haversine"))
+    assert "is 10007.6 km, proven optimal" in text
+    assert "left out of the distance: name and kind (text)." in text
+
+
+def test_the_columns_of_an_array_are_not_bare_numbers():
+    text = words(fw.select(np.eye(20) * np.arange(1, 21), 2))
+    assert "on 20 features, taken as given: columns 1 to 20." in text
+    assert "selection: column 20 (52.6%), column 19 (47.4%)," in text

@@ -65,7 +65,12 @@ def read_labels(column: Column) -> Labels:
         if isinstance(key, str) and len(variants := sorted({spellings[index] for index in indices})) > 1:
             merged.append(listed(variants, 4))
     ordered_values = None if values is None else tuple(map(Decimal, order))
-    return Labels(tuple(texts), recoded[codes], ordered_values, _merge_notes(column.name, merged))
+    notes = _merge_notes(column.name, merged)
+    if "NA" in texts:
+        notes += (
+            f"NA in {column.name!r} was taken for a code like the others, and not for a missing label.",
+        )
+    return Labels(tuple(texts), recoded[codes], ordered_values, notes)
 
 
 def _merge_notes(name: str, merged: list[str]) -> tuple[str, ...]:

@@ -84,8 +84,10 @@ def column_names(header: Sequence[str] | None, width: int) -> list[str]:
 
 
 def name_key(name: str) -> str:
-    """What is left of a name without its letter case and its way of joining words."""
-    return re.sub(r"[\s_]+|(?<=\w)[-.](?=[^\W\d])", "", unicodedata.normalize("NFKC", name).casefold())
+    """What is left of a name without its letter case, its way of joining words and quotes around it."""
+    return re.sub(r"[\s_]+|(?<=\w)[-.](?=[^\W\d])", "", unicodedata.normalize("NFKC", name).casefold()).strip(
+        "'"
+    )
 
 
 def is_id_name(name: str) -> bool:

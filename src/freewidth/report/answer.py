@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from freewidth.curve.records import CurveRecord, Header, Level, SelectionRecord
 from freewidth.report.levels import Result, estimated_level, free_level, has_quota, is_blend, level_name, step
-from freewidth.report.prices import price, score_change, shown_value, standing, value_name
+from freewidth.report.prices import price, score_change, shown_value, standing, unit, value_name
 from freewidth.report.words import capitalised, counted, label_text, listed, number, percent, sentence, spans
 
 _UNSEATED_NAMED = 8
@@ -73,7 +73,7 @@ def _curve_lead(curve: CurveRecord) -> Iterator[str]:
         yield from _whose(estimate.floors)
     elif free and free.rows and has_quota(free):
         rule = f"Reserving {counted(free.seats, 'seat')}" if free.seats else capitalised(level_name(free))
-        best = f", which stays at {shown_value(curve, free)}" if free.status == "optimal" else ""
+        best = f", which stays at {shown_value(curve, free)}{unit(curve)}" if free.status == "optimal" else ""
         yield f"{rule} loses nothing in the {value_name(curve)}{best}."
         if free.seats:
             yield from _whose(free.floors)

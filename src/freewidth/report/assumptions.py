@@ -7,9 +7,10 @@ from typing import Any
 from freewidth.curve.records import Header, Level
 from freewidth.report.levels import is_blend
 from freewidth.report.prices import value_name
-from freewidth.report.words import counted, label_text, listed, number, percent, sentence
+from freewidth.report.words import column_text, counted, label_text, listed, number, percent, sentence
 
 _ROLES = ("group", "id", "score", "by")  # that such a column is no feature goes without saying
+_FEATURES_NAMED, _LEADING_FEATURES = 13, 5
 _SCALES = {
     "standard": "standardised to z-scores",
     "minmax": "scaled from 0 to 1",
@@ -24,7 +25,8 @@ def assumptions(record: Header, recommended: Level | None) -> Iterator[str]:
     yield from rules(record)
     if len(record.feature_shares) > 1:
         ranked = sorted(record.feature_shares.items(), key=lambda item: -item[1])
-        shares = listed([f"{label_text(name)} {percent(share)}" for name, share in ranked])
+        parts = [f"{column_text(name)} ({percent(share)})" for name, share in ranked]
+        shares = listed(parts) if len(parts) <= _FEATURES_NAMED else listed(parts, _LEADING_FEATURES)
         yield f"Share of the distance in the selection: {shares}."
     if record.outliers and recommended:
         ids = dict(zip(recommended.rows, recommended.ids, strict=False))
@@ -46,9 +48,7 @@ def rules(record: Header) -> Iterator[str]:
     yield _objective(record, request)
     if record.objective != "score" or is_blend(record):
         yield _distance(facts)
-        left_out = facts.get("left_out", {}).items()
-        if columns := [f"{label_text(name)} ({why})" for name, why in left_out if why not in _ROLES]:
-            yield f"Columns left out of the distance: {listed(columns)}."
+        yield from _left_out(facts.get("left_out", {}))
     if record.groups and (quota := _quota(record, request)):
         yield f"Quota: {quota}."
     if included := facts.get("options", {}).get("include"):
@@ -88,8 +88,23 @@ def _distance(facts: Mapping[str, Any]) -> str:
     scaling = _SCALES.get(facts["scale"], facts["scale"])
     if facts["metric"] == "gower":
         scaling = "numbers scaled by their range"
+    if facts["metric"] == "haversine":
+        return (
+            f"Distance: great-circle kilometres (haversine), from {listed(list(map(column_text, features)))}."
+        )
     names = listed(list(map(label_text, features)))
+    if len(features) > 2 and list(features) == [str(position + 1) for position in range(len(features))]:
+        names = f"columns 1 to {len(features)}"
     return f"Distance: {facts['metric']} on {counted(len(features), 'feature')}, {scaling}: {names}."
+
+
+def _left_out(reasons: Mapping[str, str]) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, why in reasons.items():
+        if why not in _ROLES:
+            by_reason.setdefault(why, []).append(column_text(name))
+    if parts := [f"{listed(names)} ({why})" for why, names in by_reason.items()]:
+        yield f"Columns left out of the distance: {'; '.join(parts)}."
 
 
 def _quota(record: Header, request: Mapping[str, Any]) -> str:

@@ -11,7 +11,7 @@ from freewidth.report.levels import Result, estimated_level, free_level, has_quo
 from freewidth.report.prices import standing
 from freewidth.report.saved import Record
 from freewidth.report.tables import group_tables, level_table
-from freewidth.report.words import label_text, listed
+from freewidth.report.words import column_text, label_text, listed
 
 _IDS_PER_TABLE_LINE = 5
 
@@ -85,7 +85,7 @@ def _chosen_rows(record: Result, level: Level, limit: int) -> Iterator[Block]:
 
 def _row_naming(record: Result) -> str:
     column = record.input.get("id")
-    return f"Rows by {label_text(column)}" if column else "Rows by position (the first data row is 0)"
+    return f"Rows by {column_text(column)}" if column else "Rows by position (the first data row is 0)"
 
 
 def lottery(draw: tuple[int, int]) -> str:

@@ -12,7 +12,7 @@ from freewidth.report.levels import (
     Result,
     free_level,
     has_quota,
-    largest_groups,
+    leading_groups,
     level_name,
     paradox_levels,
     step,
@@ -162,9 +162,10 @@ def _picture(
     spots = others[:: -(-len(others) // _MOST_SAMPLED) or 1] + [spot for spot in spots if spot[0] in index_of]
     if not spots:
         return None
-    sizes = record.groups.get(projection.column or "", {})
+    column = projection.column or ""
+    sizes = record.groups.get(column, {})
     number_of = {label: index for index, label in enumerate(sizes)}
-    coloured = largest_groups(sizes, COLOURED_GROUPS)
+    coloured = leading_groups(record, column, COLOURED_GROUPS)
     colours = {number_of[label]: colour for colour, label in enumerate(coloured)}
     legend = list(enumerate(map(label_text, coloured)))
     if len(sizes) > len(coloured):
@@ -183,7 +184,7 @@ def _picture(
     caption = (
         f"{shown}, placed by {projection.method}, which can distort distances. Ringed rows are selected."
     )
-    choices = [(number_of[label], label_text(label)) for label in largest_groups(sizes, group_limit)]
+    choices = [(number_of[label], label_text(label)) for label in leading_groups(record, column, group_limit)]
     return Picture(height, points, legend, choices, caption)
 
 

@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from freewidth.curve.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.report.batch import varies_caps
-from freewidth.report.levels import Result, group_shares, is_blend, largest_groups, paradox_levels, step
+from freewidth.report.levels import Result, group_shares, is_blend, leading_groups, paradox_levels, step
 from freewidth.report.prices import VERDICTS
 from freewidth.report.saved import Record
 from freewidth.report.words import printable, shortened
@@ -79,7 +79,7 @@ def draw_costs(curve: CurveRecord, ax: Axes) -> None:
 def draw_shares(record: Result, ax: Axes) -> None:
     """Each group's share of the pool and of the selections, for the first group column."""
     column, sizes = next(iter(record.groups.items()))
-    labels = largest_groups(sizes, MOST_GROUPS)
+    labels = leading_groups(record, column, MOST_GROUPS)
     series = group_shares(record, column, labels)
     thickness = 0.72 / len(series)
     for place, (title, shares) in enumerate(series.items()):
@@ -90,7 +90,7 @@ def draw_shares(record: Result, ax: Axes) -> None:
     ax.tick_params(axis="y", length=0)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(_PERCENT)
-    cut = f" ({len(labels)} largest of {len(sizes):,})" if len(labels) < len(sizes) else ""
+    cut = f" ({len(labels)} of {len(sizes):,} groups)" if len(labels) < len(sizes) else ""
     ax.set_xlabel(printable(f"Share of rows by {shortened(column, 20)}{cut}"), **LITERAL)
     _finish(ax, "x")
 

@@ -63,9 +63,15 @@ def compared(record: Result) -> Mapping[str, Level]:
     return {title: level for title, level in titled.items() if level and level.rows}
 
 
-def largest_groups(sizes: Mapping[str, int], limit: int) -> list[str]:
-    """The labels of the `limit` largest groups, in their usual order."""
-    kept = set(sorted(sizes, key=sizes.__getitem__, reverse=True)[:limit])
+def leading_groups(record: Result, column: str, limit: int) -> list[str]:
+    """At most `limit` labels, in their usual order: those with the most picks, then the largest."""
+    sizes = record.groups.get(column, {})
+    picks = [level.counts.get(column, {}) for level in compared(record).values()]
+
+    def weight(label: str) -> tuple[int, int]:
+        return sum(counts.get(label, 0) for counts in picks), sizes[label]
+
+    kept = set(sorted(sizes, key=weight, reverse=True)[:limit])
     return [label for label in sizes if label in kept]
 
 

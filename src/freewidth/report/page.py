@@ -12,7 +12,7 @@ from freewidth.curve.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.report import explorer, figures
 from freewidth.report.contents import document
 from freewidth.report.images import inline_svg
-from freewidth.report.levels import Result, group_shares, largest_groups
+from freewidth.report.levels import Result, group_shares, leading_groups
 from freewidth.report.saved import Record
 from freewidth.report.words import label_text, percent, printable
 
@@ -58,7 +58,7 @@ def fragment(record: Record) -> str:
 
 def _share_charts(record: Result) -> Iterator[_ShareChart]:
     for column, sizes in record.groups.items():
-        labels = largest_groups(sizes, figures.MOST_GROUPS)
+        labels = leading_groups(record, column, figures.MOST_GROUPS)
         series = group_shares(record, column, labels)
         colours = {title: figures.series_colour(title) for title in series}
         longest = max((share for shares in series.values() for share in shares), default=1)

@@ -22,6 +22,11 @@ def shown_value(record: Header, level: Level) -> str:
     return number(level.score if record.objective == "score" and not is_blend(record) else level.value)
 
 
+def unit(record: Header) -> str:
+    """What follows a value in a sentence."""
+    return " km" if record.objective != "score" and record.input["metric"] == "haversine" else ""
+
+
 def cost_figure(record: Header, level: Level) -> str | None:
     """`2.4%`, `0.3% to 0.8%` or `at most 0.8%`; None where there is no percentage to give."""
     if level.verdict == "free":
@@ -49,7 +54,7 @@ def price(record: Header, level: Level) -> str:
     if level.value is None:
         return f"{verdict} (no selection was found in time)"
     if record.objective != "score":
-        values = f"{number(level.value)} against {number(record.baseline.value)}"
+        values = f"{number(level.value)} against {number(record.baseline.value)}{unit(record)}"
         if is_exact(record, level):
             return f"{verdict} ({values})"
         if level.cost is None:
@@ -75,7 +80,7 @@ def score_change(record: Header, level: Level) -> str:
 
 def standing(record: Header, level: Level) -> str:
     """A selection's value, and what is proven about it."""
-    opening = f"The {value_name(record)} is {shown_value(record, level)}"
+    opening = f"The {value_name(record)} is {shown_value(record, level)}{unit(record)}"
     if level.status == "optimal":
         return f"{opening}, proven optimal."
     if level.bound is None:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from freewidth.curve.records import CurveRecord, Level, SelectionRecord
 from freewidth.report.document import Block, Table
-from freewidth.report.levels import Result, compared, free_level, is_blend, largest_groups, step
+from freewidth.report.levels import Result, compared, free_level, is_blend, leading_groups, step
 from freewidth.report.prices import VERDICTS, cost_figure, shown_value
 from freewidth.report.words import label_text, listed, number, percent, shortened
 
@@ -37,7 +37,7 @@ def level_table(curve: CurveRecord, limit: int) -> Iterator[Block]:
 
 def group_tables(record: Result, limit: int) -> Iterator[Block]:
     for column, sizes in record.groups.items():
-        labels = largest_groups(sizes, limit)
+        labels = leading_groups(record, column, limit)
         pool_size = sum(sizes.values())
         columns = {"Pool": [f"{sizes[label]:,} ({percent(sizes[label] / pool_size)})" for label in labels]}
         if isinstance(record, SelectionRecord):
@@ -53,7 +53,7 @@ def group_tables(record: Result, limit: int) -> Iterator[Block]:
         rows = list(zip(map(label_text, labels), *columns.values(), strict=True))
         yield Table([label_text(column), *columns], rows)
         if len(labels) < len(sizes):
-            yield f"These are the {len(labels)} largest of {len(sizes):,} groups; --json has them all."
+            yield f"These are {len(labels)} of {len(sizes):,} groups, by picks and size; --json has them all."
     if isinstance(record, CurveRecord) and record.first_seat:
         yield "First seat is the lowest level that reserves one for the group."
 

@@ -73,3 +73,8 @@ def sentence(text: str) -> str:
 def label_text(label: str) -> str:
     """A group's label or a row's id, short enough for a sentence or a table."""
     return shortened(label, 48)
+
+
+def column_text(name: str) -> str:
+    """A column that goes by its position would read as a bare number."""
+    return f"column {name}" if name.isdigit() else label_text(name)
