@@ -16,6 +16,7 @@ ORDER = [
     "__init__",
     "errors",
     "files",
+    "phrases",
     "pool",
     "quota",
     "solve",

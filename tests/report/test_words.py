@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from freewidth.report.words import listed, number, percent, percent_range, printable, spans
+from freewidth.phrases import listed, spans
+from freewidth.report.words import number, percent, percent_range, printable
 
 
 @pytest.mark.parametrize(

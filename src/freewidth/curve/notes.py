@@ -7,6 +7,7 @@ import numpy as np
 from freewidth.curve.goal import Goal
 from freewidth.curve.records import Level
 from freewidth.curve.verdicts import Yardstick
+from freewidth.phrases import spans
 from freewidth.pool.options import listed, quoted
 from freewidth.quota.model import Quota
 from freewidth.quota.scheme import Scheme
@@ -71,7 +72,4 @@ def on_paradox(scheme: Scheme, quotas: Sequence[Quota], levels: Sequence[Level],
 
 
 def _levels(seats: Sequence[int]) -> str:
-    """Ascending levels with runs folded, as in "levels 3, 5 to 9"."""
-    runs = np.split(seats, np.flatnonzero(np.diff(seats) > 1) + 1)
-    parts = [str(run[0]) if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs]
-    return f"{'level' if len(seats) == 1 else 'levels'} {', '.join(parts)}"
+    return f"{'level' if len(seats) == 1 else 'levels'} {spans(seats, limit=len(seats))}"

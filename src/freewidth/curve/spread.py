@@ -44,7 +44,7 @@ def feature_shares(pool: Pool, space: Space, rows: np.ndarray) -> dict[str, floa
         return {}
     gaps = _column_gaps(_points(pool, space)[rows], pool.metric)
     total = gaps.sum()
-    return dict(zip(pool.feature_names, np.round(gaps / total, 6).tolist(), strict=True)) if total else {}
+    return dict(zip(pool.feature_names, (gaps / total).round(6).tolist(), strict=True)) if total else {}
 
 
 def _points(pool: Pool, space: Space) -> np.ndarray:

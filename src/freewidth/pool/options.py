@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from freewidth.errors import InputError
+from freewidth.phrases import shortened
 
 METRICS = (
     "euclidean",
@@ -99,7 +100,7 @@ def suggestion(word: str, known: Iterable[str], noun: str) -> str:
 
 def quoted(text: str) -> str:
     """A user's text for a message: short, on one line, and with control characters spelled out."""
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(shortened(text, 60))
 
 
 def listed(texts: list[str], most: int = 5) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from freewidth.phrases import counted
 from freewidth.pool.digest import Piece, start_digest
 from freewidth.pool.options import ReadOptions
 from freewidth.pool.parts import Parts
@@ -61,7 +62,7 @@ def describe(
     in_memory = [*inputs.arrays, *["labels"] * (options.labels is not None and not is_path(options.labels))]
     notes = list(parts.notes)
     if dropped:
-        notes.append(f"Dropped {dropped:,} row{'s' * (dropped > 1)} with a missing cell.")
+        notes.append(f"Dropped {counted(dropped, 'row')} with a missing cell.")
     return {
         **{key: wait() for key, wait in digests.items()},
         "name": inputs.data.name,

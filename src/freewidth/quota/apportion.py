@@ -29,6 +29,8 @@ def apportion(
     fits = sum(weights) * (int(totals.max()) + most + 1) * len(weights) < 2**62
     exact = np.array(weights, np.int64 if fits else object)
     seats = _largest_remainders(exact, totals)
+    if not least and most >= top:
+        return seats
     for level in np.flatnonzero(((seats < least) | (seats > most)).any(axis=1)):
         seats[level] = _around_limits(exact, int(totals[level]), least, most)
     return seats

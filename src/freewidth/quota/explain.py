@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from freewidth.phrases import counted, listed
 from freewidth.quota.allowance import allowing, countdown
 from freewidth.quota.model import Membership, Quota
 from freewidth.quota.names import GroupNames
@@ -41,7 +42,7 @@ def _smallest_change(membership: Membership, names: GroupNames, quota: Quota, k:
         )
         for index in np.flatnonzero(old != new).tolist()
     ]
-    return f"The smallest change that works: {_joined(changes)}."
+    return f"The smallest change that works: {listed(changes, MOST_NAMED)}."
 
 
 def nearest_quota(membership: Membership, quota: Quota, k: int) -> Quota:
@@ -88,13 +89,13 @@ def _counting_faults(membership: Membership, names: GroupNames, quota: Quota, k:
     floors, caps, sizes = quota.floors, quota.caps, membership.set_sizes
     included = membership.counts(membership.included)
     for index in np.flatnonzero((floors > sizes) | (floors > caps) | (included > caps)).tolist():
-        name = names.spoken(index)
+        name, rows, named = names.spoken(index), counted(sizes[index], "row"), counted(included[index], "row")
         if floors[index] > sizes[index]:
-            yield f"the floor of {name} is {floors[index]} and the pool has {_rows(sizes[index])} of it"
+            yield f"the floor of {name} is {floors[index]} and the pool has {rows} of it"
         elif floors[index] > caps[index]:
             yield f"the floor of {name} is {floors[index]} and its cap is {caps[index]}"
         else:
-            yield f"the cap of {name} is {caps[index]} and --include names {_rows(included[index])} of it"
+            yield f"the cap of {name} is {caps[index]} and --include names {named} of it"
     fewest, most = np.maximum(floors, included), np.minimum(caps, sizes)
     for column in membership.columns:
         sets = range(column.start, column.stop)
@@ -122,21 +123,12 @@ def _collision(membership: Membership, names: GroupNames, quota: Quota, k: int) 
         if feasible_counts(membership, Quota(floors, caps), k) is not None:
             side[index] = limit
             colliding.append(f"at {'least' if side is floors else 'most'} {limit} of {names.spoken(index)}")
-    return f"{_no_rows(membership, k)} hold {_joined(colliding)}"
+    return f"{_no_rows(membership, k)} hold {listed(colliding, MOST_NAMED)}"
 
 
 def _no_rows(membership: Membership, k: int) -> str:
     return f"no {k} rows" + (" with the included ones among them" if len(membership.included) else "")
 
 
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count} rows"
-
-
 def _first_few(parts: Sequence[str]) -> list[str]:
     return [*parts[:MOST_NAMED], f"{len(parts) - MOST_NAMED} more"] if len(parts) > MOST_NAMED else [*parts]
-
-
-def _joined(parts: Sequence[str]) -> str:
-    *most, last = _first_few(parts)
-    return f"{', '.join(most)} and {last}" if most else last

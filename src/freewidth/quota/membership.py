@@ -10,6 +10,11 @@ def membership_of(pool: Pool) -> Membership:
     columns = [(grouping.codes, len(grouping.labels)) for grouping in pool.groupings]
     columns = columns or [(np.zeros(pool.size, np.int32), 1)]
     starts = np.cumsum([0, *(width for _, width in columns)], dtype=np.int64)
+    included = np.asarray(pool.included, np.int64)
+    if len(columns) == 1 and (sizes := np.bincount(columns[0][0], minlength=columns[0][1])).all():
+        return Membership(
+            np.array(columns[0][0], np.int32), np.arange(len(sizes))[:, None], sizes, starts, included
+        )
     cell_of = np.zeros(pool.size, np.int32)
     cell_sets = np.empty((1, 0), np.int64)
     for start, (codes, width) in zip(starts[:-1], columns, strict=True):
@@ -21,7 +26,7 @@ def membership_of(pool: Pool) -> Membership:
         cell_sets=cell_sets,
         cell_sizes=cell_sizes,
         column_starts=starts,
-        included=np.asarray(pool.included, np.int64),
+        included=included,
     )
 
 

@@ -39,11 +39,12 @@ class Scheme:
     def at_levels(self, levels: Sequence[int]) -> list[Quota]:
         """The quota that forces each of these numbers of seats."""
         terms = self.terms
-        floors = np.hstack(
+        floors = np.concatenate(
             [
                 apportion(self._weights(column), levels, terms.apportion, terms.at_least or 0, terms.at_most)
                 for column in self.membership.columns
-            ]
+            ],
+            axis=1,
         )
         caps = self._every(terms.at_most or self.k)
         return [

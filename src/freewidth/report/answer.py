@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from freewidth.curve.records import CurveRecord, Header, Level, SelectionRecord
+from freewidth.phrases import counted, listed, spans
 from freewidth.report.levels import Result, estimated_level, free_level, has_quota, is_blend, level_name, step
 from freewidth.report.prices import price, score_change, shown_value, standing, unit, value_name
-from freewidth.report.words import capitalised, counted, label_text, listed, number, percent, sentence, spans
+from freewidth.report.words import capitalised, label_text, number, percent, sentence
 
 _UNSEATED_NAMED = 8
 # A proven ceiling further than this above the loss found says more of the bound than of the quota.

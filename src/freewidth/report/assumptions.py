@@ -5,9 +5,10 @@ from fractions import Fraction
 from typing import Any
 
 from freewidth.curve.records import Header, Level
+from freewidth.phrases import counted, listed
 from freewidth.report.levels import is_blend
 from freewidth.report.prices import value_name
-from freewidth.report.words import column_text, counted, label_text, listed, number, percent, sentence
+from freewidth.report.words import column_text, label_text, number, percent, sentence
 
 _ROLES = ("group", "id", "score", "by")  # that such a column is no feature goes without saying
 _FEATURES_NAMED, _LEADING_FEATURES = 13, 5

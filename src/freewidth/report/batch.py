@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from freewidth.curve.records import BatchRecord, CurveRecord
+from freewidth.phrases import counted, listed
 from freewidth.report.assumptions import rules
 from freewidth.report.document import Block, Document, Section, Table
 from freewidth.report.levels import is_blend
 from freewidth.report.prices import VERDICTS, cost_figure
-from freewidth.report.words import capitalised, counted, label_text, listed, number, percent
+from freewidth.report.words import capitalised, label_text, number, percent
 
 
 def batch_document(batch: BatchRecord, limit: int) -> Document:

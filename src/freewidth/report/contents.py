@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from freewidth.curve.records import BatchRecord, CurveRecord, Level, SelectionRecord
+from freewidth.phrases import listed
 from freewidth.report import answer, evidence
 from freewidth.report.assumptions import assumptions
 from freewidth.report.batch import batch_document, batch_headline
@@ -11,7 +12,7 @@ from freewidth.report.levels import Result, estimated_level, free_level, has_quo
 from freewidth.report.prices import standing
 from freewidth.report.saved import Record
 from freewidth.report.tables import group_tables, level_table
-from freewidth.report.words import column_text, label_text, listed
+from freewidth.report.words import column_text, label_text
 
 _IDS_PER_TABLE_LINE = 5
 

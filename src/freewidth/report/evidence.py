@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from freewidth.curve.records import CurveRecord, Header
+from freewidth.phrases import counted, listed
 from freewidth.report.document import Block, Table
-from freewidth.report.words import counted, listed, number, percent
+from freewidth.report.words import number, percent
 
 
 def greedy_shortfall(record: Header) -> Iterator[Block]:

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2.utils import htmlsafe_json_dumps
 
 from freewidth.curve.records import CurveRecord, Level, Projection
+from freewidth.phrases import listed
 from freewidth.report.contents import lottery
 from freewidth.report.levels import (
     Result,
@@ -18,7 +19,7 @@ from freewidth.report.levels import (
     step,
 )
 from freewidth.report.prices import price, standing
-from freewidth.report.words import capitalised, label_text, listed, number, printable, sentence
+from freewidth.report.words import capitalised, label_text, number, printable, sentence
 
 WIDTH, MOST_HEIGHT, MARGIN = 640, 420, 14
 COLOURED_GROUPS = 9

@@ -11,11 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from freewidth.curve.records import BatchRecord, CurveRecord, Level, SelectionRecord
+from freewidth.phrases import shortened
 from freewidth.report.batch import varies_caps
 from freewidth.report.levels import Result, group_shares, is_blend, leading_groups, paradox_levels, step
 from freewidth.report.prices import VERDICTS
 from freewidth.report.saved import Record
-from freewidth.report.words import printable, shortened
+from freewidth.report.words import printable
 
 MOST_GROUPS = 30
 INK, FREE, PARADOX, GREY = "#1f4e79", "#2a9160", "#c8501e", "#a9b0b8"

@@ -11,10 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from freewidth.curve.records import BatchRecord, CurveRecord
+from freewidth.phrases import shortened
 from freewidth.report import figures
 from freewidth.report.contents import headline
 from freewidth.report.saved import Record
-from freewidth.report.words import printable, shortened
+from freewidth.report.words import printable
 
 _TITLE_LETTERS_PER_INCH = 8.5
 _HEIGHT = 4.0

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from freewidth.errors import InputError
 from freewidth.files import write_atomically
+from freewidth.phrases import listed
 from freewidth.report.saved import Record, to_json
 from freewidth.report.spreadsheet import to_csv
-from freewidth.report.words import listed
 
 EXTENSIONS = (".json", ".csv", ".html", ".png", ".svg")
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from freewidth.curve.records import CurveRecord, Level, SelectionRecord
+from freewidth.phrases import listed, shortened
 from freewidth.report.document import Block, Table
 from freewidth.report.levels import Result, compared, free_level, is_blend, leading_groups, step
 from freewidth.report.prices import VERDICTS, cost_figure, shown_value
-from freewidth.report.words import label_text, listed, number, percent, shortened
+from freewidth.report.words import label_text, number, percent
 
 _SHORTEST_FOLD = 3
 _FLOOR_COLUMNS_WIDTH = 44  # characters
@@ -128,12 +129,10 @@ def _floor_columns(curve: CurveRecord, levels: Sequence[Level]) -> tuple[list[tu
 
 
 def _floor_changes(before: Level, level: Level) -> str:
-    changes = []
+    parts = []
     for column, floors in level.floors.items():
         difference = Counter(floors)
         difference.subtract(before.floors.get(column, {}))
-        prefix = f"{column} " if len(level.floors) > 1 else ""
-        changes += [
-            f"{prefix}{shortened(label, 24)} {count:+}" for label, count in difference.items() if count
-        ]
-    return listed(changes, 4)
+        if changes := [f"{shortened(label, 24)} {count:+}" for label, count in difference.items() if count]:
+            parts.append((f"{column}: " if len(level.floors) > 1 else "") + listed(changes, 4))
+    return "; ".join(parts)

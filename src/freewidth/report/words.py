@@ -1,9 +1,10 @@
-"""Numbers, lists and users' text as every report writes them."""
+"""Numbers and users' text as every report writes them."""
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
+from collections.abc import Callable
+
+from freewidth.phrases import shortened
 
 # Control codes, direction overrides, and what neither UTF-8 nor XML can hold.
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -12,10 +13,6 @@ _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufff
 def printable(text: str) -> str:
     """`text` with whatever could steer a terminal or break a file spelled out as an escape."""
     return re.sub(_UNPRINTABLE, lambda found: found[0].encode("unicode_escape").decode(), text)
-
-
-def shortened(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 3] + "..."
 
 
 def number(value: float | None) -> str:
@@ -40,26 +37,6 @@ def percent(share: float | None, rounding: Callable[[float], int] = round) -> st
 
 def percent_range(shares: tuple[float, float]) -> str:
     return f"{percent(shares[0], math.floor)} to {percent(shares[1], math.ceil)}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(items: Sequence[str], limit: int = 12) -> str:
-    """`a, b and c`, cut short after `limit` items."""
-    if len(items) > limit + 1:
-        items = [*items[:limit], f"{len(items) - limit:,} more"]
-    return "".join(items) if len(items) < 2 else f"{', '.join(items[:-1])} and {items[-1]}"
-
-
-def spans(numbers: Iterable[int]) -> str:
-    """`3, 7 to 9 and 12`."""
-    pieces = []
-    for _, pairs in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
-        run = [str(value) for _, value in pairs]
-        pieces += run if len(run) < 3 else [f"{run[0]} to {run[-1]}"]
-    return listed(pieces)
 
 
 def capitalised(text: str) -> str:
