@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pytest
 
+import freewidth as fw
 from freewidth.pool.dataset import read_dataset
 from freewidth.pool.options import ReadOptions
 from freewidth.quota.allowance import allowing, countdown, seconds_left
@@ -44,6 +45,14 @@ def test_a_reason_that_runs_out_keeps_the_cause():
     quota.floors[0] = 2
     reason = explain(membership, GroupNames(pool.groupings), quota, 40, seconds=0.1)
     assert reason.startswith("The floors need 41 seats") and "with time to spare" in reason
+
+
+@pytest.mark.parametrize("scored", [False, True])
+def test_a_quota_that_is_not_settled_in_time_stays_unknown(scored):
+    points, labels = exact_cover()
+    score = points[:, 0] if scored else None
+    chosen = fw.select(points, 40, group=labels, shares="equal", score=score, time_limit=0.5)
+    assert (chosen.status, chosen.verdict, chosen.rows) == ("unknown", "unknown", ())
 
 
 def test_ctrl_c_ends_a_program_that_has_no_limit(pytestconfig):
