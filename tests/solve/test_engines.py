@@ -10,7 +10,7 @@ from freewidth.curve.ledger import Ledger, LevelGoal
 from freewidth.curve.schedule import Effort, solve_levels
 from freewidth.solve import frontier
 from freewidth.solve.crew import Crew, finish
-from freewidth.solve.maxmin import cliques, clusters, rough, scout
+from freewidth.solve.maxmin import cliques, hunt, rough, scout
 from freewidth.solve.maxmin import engine as maxmin
 from freewidth.solve.maxsum import engine as maxsum
 from freewidth.solve.maxsum import lift, proof, tree
@@ -18,6 +18,7 @@ from tests.solve.cases import enumerate_all, meets, optima, random_case
 
 CLUSTERS = [(maxmin, "DIRECT_ROWS", 0), (maxmin, "DIRECT_ROWS_IN_MANY_DIMENSIONS", 0)]
 BRANCHING = [(cliques, "_PATIENCE", 0), (frontier, "SLICE", 1), (frontier, "WORTH_A_THREAD", 1)]
+COVERS = [(cliques, "_COVERED_SEARCH", 0), (cliques, "_FIRST_ROUNDS", 1), (cliques, "_USEFUL_ROOM", 99)]
 PROBES = [(prover, "PROBE_AFTER", 0), (campaign, "_FIRST_ROUND", 10), (campaign, "QUICK_GREEDY", 0)]
 WORKING_SET = [(maxsum, "WHOLE_POOL_ROWS", 0), (maxsum, "FRESH_ROWS", 0)]
 SHORT_BRANCHES = [(tree, "_BRANCH_BUDGET", -(10**9)), (tree, "_PATIENCE", 0), *BRANCHING[1:]]
@@ -25,9 +26,10 @@ LIFTS = [(proof, "_BEFORE_LIFT", 0), (proof, "_LEAST_BEFORE_LIFT", 0), (proof, "
 PATHS = {
     "maxmin rows": [],
     "maxmin products": [(rough, "PRODUCT_COLUMNS", 1), (rough, "PRODUCT_TERMS", 0)],
-    "maxmin branching": BRANCHING,
+    "maxmin branching": [*BRANCHING, (cliques, "_MOST_COVERED", 0)],
+    "maxmin covers": [*BRANCHING, *COVERS],
     "maxmin clusters": CLUSTERS,
-    "maxmin clusters branching": [*CLUSTERS, *BRANCHING, (maxmin, "_MOST_HUNTED", 0)],
+    "maxmin clusters branching": [*CLUSTERS, *BRANCHING, (hunt, "MOST_HUNTED", 0)],
     "maxmin probes": [*CLUSTERS, *PROBES],
     "maxsum whole": [],
     "maxsum working set": WORKING_SET,

@@ -9,6 +9,7 @@ from numba.core import event
 
 from freewidth.curve.campaign import Campaign
 from freewidth.curve.ledger import Ledger
+from freewidth.quota.allowance import allowing
 from freewidth.quota.model import Quota
 from freewidth.solve.crew import Crew
 from freewidth.solve.problem import Outcome, Problem
@@ -44,27 +45,34 @@ def available_cores() -> int:
 
 
 class _Clock(event.Listener):
-    """Time spent on the search. It stands still while Numba compiles, so a first run gets its full limit."""
+    """Time spent on the search. It stands still while Numba compiles or loads, so a first run gets its full limit."""
 
-    def __init__(self, on_compile: Callable[[], None]) -> None:
+    def __init__(self) -> None:
         self._started = self._stopped = time.monotonic()
-        self._compiles = 0
-        self._on_compile = on_compile
+        self._waits = 0
 
     def on_start(self, event: event.Event) -> None:
-        self._compiles += 1
-        if self._compiles == 1:
-            self._stopped = time.monotonic()
-            self._on_compile()
+        self._stopped = self._stopped if self._waits else time.monotonic()
+        self._waits += 1
 
     def on_end(self, event: event.Event) -> None:
-        self._compiles -= 1
-        if self._compiles == 0:
-            self._started += time.monotonic() - self._stopped
+        self._waits = max(0, self._waits - 1)
+        self._started += 0 if self._waits else time.monotonic() - self._stopped
 
     @property
     def seconds(self) -> float:
-        return (self._stopped if self._compiles else time.monotonic()) - self._started
+        return (self._stopped if self._waits else time.monotonic()) - self._started
+
+
+class _CompileNotice(event.Listener):
+    def __init__(self, notify: Callable[[], None]) -> None:
+        self._notify = notify
+
+    def on_start(self, event: event.Event) -> None:
+        self._notify()
+
+    def on_end(self, event: event.Event) -> None:
+        pass
 
 
 def solve_levels(problem: Problem, quotas: Sequence[Quota], effort: Effort) -> Solved:
@@ -78,10 +86,10 @@ def solve_levels(problem: Problem, quotas: Sequence[Quota], effort: Effort) -> S
             closed = sum(map(ledger.is_closed, range(len(quotas))))
             effort.progress(Progress(closed, len(quotas), clock.seconds, compiling))
 
-    clock = _Clock(on_compile=lambda: report(compiling=True))
+    clock, notice = _Clock(), _CompileNotice(lambda: report(compiling=True))
     interrupted, next_report = False, _SECONDS_BETWEEN_REPORTS
     try:
-        with event.install_listener("numba:compile", clock):
+        with event.install_listener("numba:compiler_lock", clock), event.install_listener("numba:compile", notice), allowing(lambda: effort.time_limit - clock.seconds):
             for _ in campaign.run():
                 seconds = clock.seconds
                 if seconds >= effort.time_limit:

@@ -88,6 +88,14 @@ def intersect_into(target: np.ndarray, first: np.ndarray, second: np.ndarray) ->
 
 
 @step
+def keep_others(bits: np.ndarray, unwanted: np.ndarray, item: int) -> None:
+    """Remove the unwanted items, and this one."""
+    for word in range(len(bits)):
+        bits[word] &= ~unwanted[word]
+    discard(bits, item)
+
+
+@step
 def count_common(first: np.ndarray, second: np.ndarray) -> int:
     total = 0
     for word in range(len(first)):

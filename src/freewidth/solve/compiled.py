@@ -9,7 +9,7 @@ from typing import Any
 import numba
 
 # Numba notices a change only in a kernel's own file, so kernels that other files call stand in these.
-_SHARED_SOURCES = ("compiled.py", "bitset.py", "distance.py", "rules.py", "dice.py", "maxsum/relaxation.py")
+_SHARED_SOURCES = ("compiled.py", "bitset.py", "distance.py", "rules.py", "dice.py", "maxmin/graph.py", "maxsum/relaxation.py")
 
 # Kernels allocate nothing. Without reference counts they compile in half the time, and calls are free.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

@@ -1,6 +1,8 @@
 """The exact answer to a clique question: reduce, try a short search, and branch where that is not enough."""
 
+import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,11 +10,19 @@ from freewidth.solve import bitset
 from freewidth.solve.crew import SLICE, Crew, Job
 from freewidth.solve.frontier import Frontier
 from freewidth.solve.maxmin import colouring
+from freewidth.solve.maxmin.cover import Cover, weigh
 from freewidth.solve.maxmin.graph import Graph, compact, shrink
+from freewidth.solve.maxmin.regions import opposed_sets
 
-_CALL_WORK = 60_000  # of the Python around one node
 import os
-_PATIENCE = int(os.environ.get("PAT", 8))  # a node is searched directly for this many times the work of reducing it
+_CALL_WORK = 60_000  # of the Python around one kernel
+_PATIENCE = int(os.environ.get("PAT", 20))  # a node is searched directly for this many times the work of reducing it
+_COVERED_SEARCH = 200_000
+# The fractional bound is tried on graphs up to this size, and kept if it misses by a small part of k.
+_MOST_COVERED = 5000
+_FIRST_ROUNDS = 15
+_USEFUL_ROOM, _USEFUL_ROOM_PER_SEAT = float(os.environ.get("UR", 1.5)), 0.04
+_LEAST_GAIN = 0.1  # the part of its room that a round must take off for another to follow
 
 
 @dataclass(frozen=True)
@@ -23,17 +33,28 @@ class _Node:
     chosen: tuple[int, ...]
     # The vertices still in question when this branch left the trunk, as `names` and `alive` were then.
     trunk: tuple[np.ndarray, np.ndarray]
+    on_trunk: bool = False  # no choice has been made, so what is ruled out here is ruled out everywhere
     work: int = 0  # spent on reducing it so far
     reduced: bool = False
+    cover: Cover | None = None
+    useful_room: float = 0.0  # a cover is to be tried, and kept if it leaves no more room than this
+
+    def among(self, alive: np.ndarray, **changes: Any) -> "_Node":
+        return replace(self, alive=alive, trunk=(self.names, alive) if self.on_trunk else self.trunk, **changes)
+
+
+_Expansion = tuple[list[_Node], np.ndarray | None, int]
 
 
 class CliqueSearch:
-    def __init__(self, crew: Crew, graph: Graph, alive: np.ndarray) -> None:
+    def __init__(self, crew: Crew, graph: Graph, alive: np.ndarray, flat: bool) -> None:
+        """`flat` says that the vertices lie in a plane, where the fractional bound all but always pays."""
         names = np.arange(len(graph.adjacency))
         self._crew = crew
         self.work = 0
         self._heirs = np.full(len(names), -1)
-        self._root = _Node(graph, names, alive, (), (names, alive))
+        room = (_USEFUL_ROOM + _USEFUL_ROOM_PER_SEAT * graph.rules.need) * (4 if flat else 1)
+        self._root = _Node(graph, names, alive, (), (names, alive), on_trunk=True, useful_room=room)
         self._frontier: Frontier[_Node, np.ndarray] | None = None
 
     def reduce(self) -> Job[np.ndarray]:
@@ -70,32 +91,32 @@ class CliqueSearch:
     def _reduce(self, node: _Node) -> tuple[_Node, int]:
         """Reduce for up to one slice."""
         alive, heirs = node.alive.copy(), np.full(len(node.names), -1)
-        settled, total = shrink(node.graph, alive, heirs, SLICE)
-        trunk = node.trunk
-        if not node.chosen:
+        settled, work = shrink(node.graph, alive, heirs, SLICE)
+        if node.on_trunk:
             gave_way = heirs >= 0
             self._heirs[node.names[gave_way]] = node.names[heirs[gave_way]]
-            trunk = (node.names, alive)
-        return _Node(node.graph, node.names, alive, node.chosen, trunk, node.work + total, settled), total
+        return node.among(alive, work=node.work + work, reduced=settled), work
 
-    def _expand(self, node: _Node) -> tuple[list[_Node], np.ndarray | None, int]:
-        node, work = (node, 0) if node.reduced else self._reduce(node)
+    def _expand(self, node: _Node) -> _Expansion:
         if not node.reduced:
-            return [node], None, work
-        if not node.alive.any():
-            return [], None, work
-        graph, kept, compacting = compact(node.graph, node.alive)
-        names = node.names[kept]
-        attempt = colouring.search(graph, min(SLICE, _PATIENCE * (node.work + compacting + _CALL_WORK)))
-        work += compacting + attempt.work + _CALL_WORK
-        alive = attempt.remaining.copy()
-        rest = _Node(graph, names, alive, node.chosen, node.trunk if node.chosen else (names, alive))
-        if attempt.clique is not None:
-            return [rest], np.concatenate([np.array(node.chosen, np.int64), names[attempt.clique]]), work
-        return _branch(rest, bitset.items(attempt.branches)[::-1]), None, work
+            node, work = self._reduce(node)
+            return [node] if node.alive.any() else [], None, work + _CALL_WORK // 2
+        return _search(node) if node.cover is None else _search_under_cover(node, node.cover)
 
 
-def _branch(node: _Node, vertices: np.ndarray) -> list[_Node]:
+def _search(node: _Node) -> _Expansion:
+    graph, kept, work = compact(node.graph, node.alive)
+    attempt = colouring.search(graph, min(SLICE, _PATIENCE * (node.work + work + _CALL_WORK)))
+    work += attempt.work + _CALL_WORK
+    node = replace(node, graph=graph, names=node.names[kept], work=0, reduced=False).among(attempt.remaining.copy())
+    if attempt.clique is not None:
+        return [node], np.array([*node.chosen, *node.names[attempt.clique]]), work
+    if node.useful_room and attempt.branches.any() and len(kept) <= _MOST_COVERED:
+        return [replace(node, cover=Cover.of(graph))], None, work
+    return _branch_on_vertices(replace(node, useful_room=0.0), bitset.items(attempt.branches)[::-1]), None, work
+
+
+def _branch_on_vertices(node: _Node, vertices: np.ndarray) -> list[_Node]:
     """A node for the cliques with each of the first few vertices, and one for those with none of them."""
     nodes = []
     batch = vertices[: max(2, len(node.names) // 16)].tolist()
@@ -105,7 +126,33 @@ def _branch(node: _Node, vertices: np.ndarray) -> list[_Node]:
         nodes.append(_Node(node.graph.after(vertex), node.names, neighbours, chosen, node.trunk))
         alive = node.alive.copy()
         alive[vertex >> 6] ^= np.int64(1) << (vertex & 63)
-        node = replace(node, alive=alive, trunk=node.trunk if node.chosen else (node.names, alive))
+        node = node.among(alive)
     if len(batch) < len(vertices):
         nodes.append(node)
     return nodes[::-1]
+
+
+def _search_under_cover(node: _Node, cover: Cover) -> _Expansion:
+    """Weigh while that pays, and then branch on regions. The first weighing decides whether to go on so."""
+    cover, alive, work = weigh(node.graph, node.alive, cover)
+    node, work = node.among(alive, cover=cover), work + 2 * _CALL_WORK
+    if cover.room < 0:
+        return [], None, work
+    uncovered, on_trial = replace(node, cover=None, useful_room=0.0), cover.rounds < _FIRST_ROUNDS
+    if cover.rounds > 2 and cover.room > node.useful_room * (4 if on_trial else 1):
+        return [uncovered], None, work
+    if on_trial or cover.gain > _LEAST_GAIN * cover.room:
+        return [node], None, work
+    graph, kept, compacting = compact(node.graph, alive)
+    attempt = colouring.search(graph, _COVERED_SEARCH)
+    work += compacting + attempt.work + _CALL_WORK
+    if attempt.clique is not None:
+        return [node], np.array([*node.chosen, *node.names[kept[attempt.clique]]]), work
+    if not attempt.branches.any():
+        return [], None, work
+    regions, choosing = opposed_sets(node.graph, alive, cover.shares)
+    if not regions.any():
+        return [uncovered], None, work + choosing
+    inherited = cover._replace(room=math.inf)
+    halves = [_Node(node.graph, node.names, alive & ~region, node.chosen, node.trunk, cover=inherited, useful_room=math.inf) for region in regions]
+    return halves, None, work + choosing

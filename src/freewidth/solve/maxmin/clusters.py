@@ -20,7 +20,7 @@ from freewidth.solve.space import Space, spans
 _SHELLS = 16
 import os
 # Two clusters are taken to hold a far pair if more rows than this of either would have to be measured.
-_EFFORT = int(os.environ.get("EFF", 500))
+_EFFORT = int(os.environ.get("EFF", 200))
 _STALE = float(os.environ.get("STALE", 1.005))
 _MARGIN = 1 + 1e-9  # on every use of the triangle inequality
 _START, _STOP, _CENTRE, _KIND = range(4)
@@ -38,6 +38,7 @@ class _Test(NamedTuple):
     threshold: float
     safe: float  # a length by the metric that is surely within the threshold
     unit: float  # of `reach`
+    euclidean: bool
     effort: int
     places: np.ndarray  # [2, effort]: the facing rim of each of two clusters
     lengths: np.ndarray  # [2, effort]: from those rows to the other centre
@@ -173,7 +174,7 @@ class Clusters:
 
         def test_from(cursor: int) -> tuple[int, int]:
             scratch = np.empty((2, effort), np.int64), np.empty((2, effort)), np.empty(2, np.int64)
-            test = _Test(self.threshold, safe, self._unit, effort, *scratch)
+            test = _Test(self.threshold, safe, self._unit, self._space.is_euclidean, effort, *scratch)
             return _test_edges(self._layout, test, table, adjacency, cursor, stride, budget)
 
         cursors = list(range(first, min(first + stride, len(table))))
@@ -253,23 +254,36 @@ def _separate(layout: _Layout, table: np.ndarray, waiting: np.ndarray, middles: 
 
 
 @step
-def _facing_rim(layout: _Layout, test: _Test, cluster: np.ndarray, other: np.ndarray, apart: float, side: int) -> tuple[int, int]:
+def _may_be_far(test: _Test, apart: float, first: tuple[float, float], second: tuple[float, float]) -> bool:
+    """Whether two rows can be far, given ceilings on each one's length to the other's centre and to its own.
+
+    With centres A and B in a Euclidean space, |a − b|² = |a − B|² + |b − A|² − |A − B|² − 2(a − A)·(b − B).
+    """
+    if min(first[0] + second[1], second[0] + first[1]) <= test.safe:
+        return False
+    return not test.euclidean or first[0] ** 2 + second[0] ** 2 - apart**2 + 2 * first[1] * second[1] > test.safe**2
+
+
+@step
+def _facing_rim(
+    layout: _Layout, test: _Test, cluster: np.ndarray, centre: int, apart: float, other: tuple[float, float], side: int
+) -> tuple[int, int]:
     """List the places in a cluster whose row may be far from a row of the other, the likeliest first.
 
     The walk goes inwards, and ends where the triangle inequality shows that the remaining rows are too near.
     Returns how many, or −1 if one is far from the other's centre or there are too many; and the distances taken.
     """
     places, lengths, count, measured = test.places[side], test.lengths[side], 0, 0
-    least = test.safe - test.unit * layout.reach[other[_START]]
     for place in range(cluster[_START], cluster[_STOP]):
-        if apart + test.unit * layout.reach[at(place)] <= least:
+        reach = test.unit * layout.reach[at(place)]
+        if not _may_be_far(test, apart, (apart + reach, reach), other):
             break
-        length = distance(layout.geometry, layout.rows[at(place)], other[_CENTRE])
+        length = distance(layout.geometry, layout.rows[at(place)], centre)
         measured += 1
         if length > test.threshold or measured > test.effort:
             return -1, measured
         length = _metric(layout, length)
-        if length > least:
+        if _may_be_far(test, apart, (length, reach), other):
             places[count], lengths[count] = place, length
             if length > lengths[0]:
                 places[0], lengths[0], places[count], lengths[count] = place, length, places[0], lengths[0]
@@ -287,24 +301,32 @@ def _may_hold_far_pair(layout: _Layout, test: _Test, first: np.ndarray, second: 
         return True, 1
     if layout.reach[first[_START]] == 0 and layout.reach[second[_START]] == 0:
         return False, 1
-    measured = 1
+    # The smaller cluster goes first, as what it shows cuts short the walk in the larger.
+    if first[_STOP] - first[_START] > second[_STOP] - second[_START]:
+        first, second = second, first
+    measured, apart = 1, _metric(layout, apart)
     for side in range(2):
         cluster, other = (second, first) if side else (first, second)
-        count, taken = _facing_rim(layout, test, cluster, other, _metric(layout, apart), side)
+        radius = test.unit * layout.reach[other[_START]]
+        farthest = test.lengths[0, 0] if side else apart + radius
+        count, taken = _facing_rim(layout, test, cluster, other[_CENTRE], apart, (farthest, radius), side)
         measured += taken
         if count <= 0:
             return count < 0, measured
         test.counts[side] = count
+    widest = test.lengths[1, 0], test.unit * layout.reach[second[_START]]
     for i in range(test.counts[0]):
-        here = test.places[0, i]
-        row, reach, length = layout.rows[at(here)], test.unit * layout.reach[at(here)], test.lengths[0, i]
+        here = at(test.places[0, i])
+        ceilings = test.lengths[0, i], test.unit * layout.reach[here]
+        if not _may_be_far(test, apart, ceilings, widest):
+            continue
         for j in range(test.counts[1]):
             there = at(test.places[1, j])
-            if min(length + test.unit * layout.reach[there], test.lengths[1, j] + reach) > test.safe:
+            if _may_be_far(test, apart, ceilings, (test.lengths[1, j], test.unit * layout.reach[there])):
                 measured += 1
-                if distance(layout.geometry, row, layout.rows[there]) > test.threshold:
+                if distance(layout.geometry, layout.rows[here], layout.rows[there]) > test.threshold:
                     return True, measured
-        measured += test.counts[1] // 8
+        measured += test.counts[1] // 4
         if measured > 4 * test.effort:
             return True, measured
     return False, measured

@@ -12,7 +12,7 @@ from freewidth.solve.maxmin.cliques import CliqueSearch
 from freewidth.solve.maxmin.clusters import Clusters
 from freewidth.solve.maxmin.graph import Graph
 from freewidth.solve.maxmin.scout import Scout
-from freewidth.solve.maxmin.tabu import Tabu
+from freewidth.solve.maxmin.hunt import Hunt
 from freewidth.solve.problem import Problem
 from freewidth.solve.rules import Rules
 
@@ -24,7 +24,7 @@ DIRECT_ROWS_IN_MANY_DIMENSIONS = 12_000
 MANY_DIMENSIONS = 24
 MOST_CLUSTERS = 20_000
 _LEAST_COMBED = 250  # a smaller graph is searched outright
-_MOST_HUNTED = 4000
+_POLISHED = 2  # cliques of clusters a round
 _LEAST_HUNT = 500_000
 
 
@@ -52,7 +52,7 @@ class MaxMin:
         hopeful = bitset.full(len(rough.rows))
         while (tested := threshold()) < goal.bound:
             graph = Graph.of((yield from rough.graph(self._crew, tested)), rules)
-            search = CliqueSearch(self._crew, graph, hopeful)
+            search = self._clique_search(graph, hopeful)
             # The reduced graph keeps a better selection if there is one, and is much quicker to walk.
             core = yield from search.reduce()
             if len(core) > _LEAST_COMBED:
@@ -72,60 +72,33 @@ class MaxMin:
         del kinds
         if not (yield from clusters.build(threshold())):
             return
-        hunt_work = _LEAST_HUNT
+        hunt_work, last_centres = _LEAST_HUNT, goal.rows
         while (tested := threshold()) < goal.bound:
             if tested > clusters.threshold:
                 yield from clusters.raise_to(tested)
             graph = Graph.of(clusters.adjacency, rules_of_kinds.among(clusters.kinds))
-            search = CliqueSearch(self._crew, graph, graph.everything())
-            core = yield from search.reduce()
-            to_split = np.zeros(len(clusters), np.bool_)
-            clique = yield from self._hunt(graph, clusters, core, to_split, hunt_work)
-            if clique is None:
+            search = self._clique_search(graph, graph.everything())
+            hunt = Hunt(self._problem.space, clusters, graph, (yield from search.reduce()), self._rng)
+            for start in (last_centres, None):
+                yield from hunt.chase(start, hunt_work)
+            if not hunt.cliques:
                 settled, clique = yield from _unless_outdated(search.run(), lambda: threshold() > tested)
                 if clique is not None:
-                    to_split[self._too_coarse(clusters, clique)] = True
-                    hunt_work = max(hunt_work, search.work // 8)
+                    hunt_work = max(hunt_work, search.work // 16)
+                    hunt.bag(clique)
+                    yield from hunt.chase(clusters.centres[clique], hunt_work)
                 elif settled:
                     goal.tighten(tested)
                     return
-            if clique is not None:
+            for clique in hunt.finest(_POLISHED):
+                last_centres = clusters.centres[clique]
                 rows = [clusters.outer_rows(cluster, max(2, 400 // len(clique))) for cluster in clique]
-                yield from self._scout.polish(goal, clusters.centres[clique], np.concatenate(rows))
-            if not (yield from clusters.refine(search.hopeful(), to_split)):
+                yield from self._scout.polish(goal, last_centres, np.concatenate(rows))
+            if not (yield from clusters.refine(search.hopeful(), hunt.to_split)):
                 return
 
-    def _hunt(
-        self, graph: Graph, clusters: Clusters, core: np.ndarray, to_split: np.ndarray, work: int
-    ) -> Job[np.ndarray | None]:
-        """Find cliques by tabu search and flag what each needs split, so that one round splits many."""
-        k = self._problem.k
-        if not k <= len(core) <= _MOST_HUNTED:
-            return None
-        core = core[np.argsort(clusters.kinds[core], kind="stable")]
-        linked = bitset.unpack(graph.adjacency[core], len(clusters)).take(core, axis=1).astype(np.float32)
-        yield len(core) * len(clusters)
-        tabu = Tabu(linked, graph.rules.among(core), self._rng.permutation(len(core))[:k], self._rng)
-        clique = None
-        while np.count_nonzero(to_split) <= k + len(clusters) // 8:
-            found = yield from tabu.climb(0.5, work + 100 * k * len(core), enough=1.0)
-            if found is None:
-                break
-            clique = core[found]
-            coarse = self._too_coarse(clusters, clique)
-            if not len(coarse):
-                break
-            to_split[coarse] = True
-            gone = found[to_split[clique]]
-            linked[gone] = linked[:, gone] = 0
-        return clique
-
-    def _too_coarse(self, clusters: Clusters, clique: np.ndarray) -> np.ndarray:
-        """The wider cluster of each pair whose centres are too near to be chosen together."""
-        clique = clique[np.argsort(clusters.radii[clique], kind="stable")]
-        centres = clusters.centres[clique]
-        near = np.tril(self._problem.space.block(centres, centres) <= clusters.threshold, -1)
-        return clique[near.any(axis=1) & (clusters.radii[clique] > 0)]
+    def _clique_search(self, graph: Graph, alive: np.ndarray) -> CliqueSearch:
+        return CliqueSearch(self._crew, graph, alive, self._problem.space.geometry.columns <= 2)
 
     def _is_included(self, rows: np.ndarray) -> np.ndarray | None:
         included = self._problem.membership.included
