@@ -90,8 +90,12 @@ def _curve_lead(curve: CurveRecord) -> Iterator[str]:
         yield f"{noun} {spans(map(step, infeasible))} cannot be met.{reason}"
 
 
+def _more_time(record: Header) -> str:
+    return "Let it run longer" if record.interrupted else "Raise --time-limit"
+
+
 def _how_far_proven(curve: CurveRecord, free: Level | None) -> str:
-    remedy = "Let it run longer" if curve.interrupted else "Raise --time-limit"
+    remedy = _more_time(curve)
     if curve.free_seats is not None or curve.free_cap is not None:
         return f"That is proven, but some levels' values are only bounded. {remedy} to tighten them."
     if curve.free_seats_range:
@@ -147,7 +151,7 @@ def _selection_headline(chosen: SelectionRecord) -> str:
 
 def _selection_lead(chosen: SelectionRecord) -> Iterator[str]:
     if not chosen.rows:
-        yield "Raise --time-limit, or loosen the quota."
+        yield f"{_more_time(chosen)}, or loosen the quota."
         return
     yield standing(chosen, chosen)
     if chosen.mean_distance is not None:
