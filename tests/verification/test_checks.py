@@ -171,7 +171,9 @@ def test_a_missing_level_is_caught(paradox):
 def test_tampering_with_a_batch_is_caught(table):
     batch = fw.measure(table, 3, group="sex", by="query")
     for field in batch.summary:
-        assert outcomes(changed(batch, f"summary.{field}", 99), table)["batch summary"] == "failed"
+        assert (
+            outcomes(replace(batch, summary={**batch.summary, field: 99}), table)["batch summary"] == "failed"
+        )
     assert outcomes(changed(batch, "curves.q1.levels.2.value", 99.0), table)["values"] == "failed"
     assert outcomes(replace(batch, curves={"q0": batch.curves["q0"]}), table)["batch summary"] == "failed"
     assert outcomes(replace(batch, curves={"q9": batch.curves["q0"]}), table)["pool"] == "failed"

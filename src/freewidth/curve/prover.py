@@ -45,7 +45,7 @@ class Prover:
         if not given_up:
             yield from self._prove(budget // 8 if hopeless else budget)
         if self._proof_work > PROBE_AFTER or self._too_large_at is not None:
-            yield from self._lower_the_bound(budget // 2 if stalled else budget // 5)
+            yield from self._lower_the_bound(budget // 2 if hopeless else budget // 6)
 
     def _is_open(self) -> bool:
         return self._goal.bound > self._goal.value + self._problem.slack(self._goal.value)

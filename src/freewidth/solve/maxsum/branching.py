@@ -86,6 +86,26 @@ def _can_meet_quota(model: Model, node: Node, scratch: Scratch) -> bool:
 
 
 @step
+def _drop_by_longest_links(model: Model, node: Node, scratch: Scratch, cutoff: float) -> bool:
+    """An item adds at most its base and half its longest links. Drop each that is too weak beside the best."""
+    need, ceilings, best = model.rules.need - node.sizes[PICKED], scratch.slopes, scratch.gradient
+    for rank in range(need - 1):
+        best[rank] = -np.inf
+    for place in range(node.sizes[FREE]):
+        ceiling = ceilings[place] = node.base[place] + model.longest[at(node.items[place]), need - 2]
+        if ceiling > best[need - 2]:
+            for rank in range(need - 1):
+                best[rank], ceiling = max(best[rank], ceiling), min(best[rank], ceiling)
+    wanted, before = cutoff - node.worth[0], node.sizes[FREE]
+    for rank in range(need - 1):
+        wanted -= best[rank]
+    for place in range(before - 1, -1, -1):
+        if ceilings[place] <= wanted:
+            _drop(node, scratch, place)
+    return node.sizes[FREE] < before
+
+
+@step
 def _fix_by_reduced_cost(model: Model, node: Node, scratch: Scratch, cut: float, room: float) -> bool:
     """Decide each item for which the other choice would cost the bound all its room; say if any had a share."""
     moved = False
@@ -139,6 +159,8 @@ def _explore(
             continue
         if need == 1 or need == node.sizes[FREE]:  # the best item completes it, or all must
             _pick(model, node, scratch, _largest_base(node))
+            continue
+        if need - 1 <= model.longest.shape[1] and _drop_by_longest_links(model, node, scratch, cutoff):
             continue
         bound, cut, passes = relax(model, node, scratch, cutoff, _LOOSENESS, _STEPS + 4 * need)
         work += passes * (node.sizes[FREE] + len(node.counts) + 8)

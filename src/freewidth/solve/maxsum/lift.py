@@ -103,17 +103,19 @@ class _Splitting:
             self._dual += _DAMPING * _PENALTY * (self._point - semidefinite)
             self._point = self._nearest_allowed(semidefinite + (self._objective - self._dual) / _PENALTY)
             self._dual += _DAMPING * _PENALTY * (self._point - semidefinite)
-            yield 2 * eigenvalue_work(len(self._point))
+            yield eigenvalue_work(len(self._point))
         dual = self._unit * self._dual[1:, 1:].astype(np.float64)
         hull = np.maximum(dual + dual.T, self._model.links)
         np.fill_diagonal(hull, 0)
         return hull, concave_diagonal(hull, 2 * dual.diagonal())
 
     def _nearest_semidefinite(self, matrix: np.ndarray) -> np.ndarray:
+        from scipy.linalg import eigh  # NumPy's would work in double precision
+
         image = matrix @ self._normal
         image -= 0.5 * (self._normal @ image) * self._normal
         matrix -= np.outer(image, self._normal) + np.outer(self._normal, image)
-        values, vectors = np.linalg.eigh(matrix)
+        values, vectors = eigh(matrix.T, overwrite_a=True, check_finite=False, driver="evd")
         roots = vectors[:, values > 0] * np.sqrt(values[values > 0])
         return roots @ roots.T
 

@@ -11,6 +11,9 @@ from freewidth.solve.maxsum.relaxation import Model
 from freewidth.solve.problem import Problem
 from freewidth.solve.pull import pulls
 from freewidth.solve.rules import Rules
+from freewidth.solve.space import spans
+
+_FEW_SEATS = 6  # with no more than these left to fill, the longest links give a useful bound
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,14 @@ class Part:
         steepest = link * self.problem.k + gain
         return max(link / 2, float(np.ptp(self.gains)) / 8, 1e-3 * steepest) or 1.0, 1e-14 * steepest
 
+    @cached_property
+    def _longest(self) -> np.ndarray:
+        size, longest = len(self.rows), np.empty((len(self.rows), min(_FEW_SEATS - 1, len(self.rows))))
+        for span in spans(size, 256):
+            top = np.partition(self.links[span], size - longest.shape[1])[:, size - longest.shape[1] :]
+            longest[span] = np.sort(top)[:, ::-1].cumsum(axis=1) / 2
+        return longest
+
     def rules(self, quota: Quota) -> Rules:
         if len(self.chosen):
             counts = self.problem.membership.counts(self.chosen)
@@ -51,7 +62,7 @@ class Part:
         return Rules.of(self.problem.membership, quota, self.problem.k - len(self.chosen), self.rows)
 
     def model(self, quota: Quota) -> Model:
-        return Model(self.links, self.links, np.full(len(self.rows), -self.shift), self.rules(quota), *self._scales)
+        return Model(self.links, self.links, np.full(len(self.rows), -self.shift), self._longest, self.rules(quota), *self._scales)
 
     def places(self, rows: np.ndarray) -> np.ndarray | None:
         """Where the rows of a selection stand, the chosen ones aside; None unless all are on offer."""

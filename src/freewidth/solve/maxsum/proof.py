@@ -13,7 +13,7 @@ from freewidth.solve.maxsum.relaxation import Model, Relaxed, relax_root
 from freewidth.solve.maxsum.tree import MOST_FOR_A_BRANCH, Tree
 
 # In units of one eigenvalue problem on the core.
-_BEFORE_DIAGONAL, _BEFORE_LIFT = 0.25, 10.0
+_BEFORE_DIAGONAL, _BEFORE_LIFT = 0.25, 4.0
 _LEAST_BEFORE_LIFT = 100_000_000
 _WORTHWHILE = 0.6  # a lifted hull replaces the plain one if it leaves this part of the gap, or less
 _MOST_LIFTS = 3

@@ -31,6 +31,7 @@ class Model(NamedTuple):
     links: np.ndarray  # [items, items]: what each pair adds to the value
     hull: np.ndarray  # [items, items]: U, but with zeros on its diagonal
     diagonal: np.ndarray  # U's diagonal
+    longest: np.ndarray  # [items, few]: half the sum of each item's 1, 2, … longest links
     rules: Rules
     stiffness: float  # of the penalty that steers y into the quota
     precision: float  # differences in slope below this are rounding

@@ -1,0 +1,1 @@
+"""Timings of freewidth, alone and beside its peers. Run `python -m benchmarks --help`."""
