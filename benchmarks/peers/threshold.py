@@ -9,6 +9,10 @@ from ortools.sat.python import cp_model
 from benchmarks.hardware import CORES
 from benchmarks.peers.levels import Instance
 
+# From this k the conflicts are sparse. CP-SAT then does far better maximising on its full linear relaxation,
+# and greedy is too far from the optimum to climb there one threshold at a time.
+MANY_SEATS = 30
+
 
 class OutOfTime(Exception):
     pass
@@ -28,18 +32,19 @@ class ThresholdSearch:
         thresholds, instance = self._thresholds, self._instance
         high = int(np.searchsorted(thresholds, bound, side="right")) - 1
         # A level is often free, and then one question at the inherited bound closes it.
-        inherited = np.isfinite(bound)
+        inherited, stride = np.isfinite(bound), 1
         while (low := int(np.searchsorted(thresholds, instance.best(floors)))) < high:
-            probe = high if inherited else low + 1
+            probe = high if inherited else min(low + stride, max(low + 1, (low + high) // 2))
             inherited = False
             try:
                 rows = self._decide(thresholds[probe], floors)
             except OutOfTime:
                 break
             if rows is None:
-                high = probe - 1
+                high, stride = probe - 1, max(1, stride // 4)
             else:
                 instance.keep(instance.polish(rows, floors))
+                stride *= 4 if instance.k >= MANY_SEATS else 1
         return float(thresholds[high])
 
     def _find_conflicts(self, threshold: float) -> tuple[np.ndarray, list[list[int]]]:
@@ -64,11 +69,17 @@ class ThresholdSearch:
         chosen = [model.new_bool_var("") for _ in rows]
         for clique in cliques:
             model.add_at_most_one([chosen[member] for member in clique])
-        model.add(cp_model.LinearExpr.sum(chosen) == instance.k)
+        solver, size = cp_model.CpSolver(), cp_model.LinearExpr.sum(chosen)
+        if instance.k >= MANY_SEATS:
+            model.add(size >= instance.k)
+            model.maximize(size)
+            solver.parameters.stop_after_first_solution = True
+            solver.parameters.subsolvers.append("max_lp")
+        else:
+            model.add(size == instance.k)
         for group in np.flatnonzero(floors):
             members = [chosen[member] for member in np.flatnonzero(groups == group)]
             model.add(cp_model.LinearExpr.sum(members) >= int(floors[group]))
-        solver = cp_model.CpSolver()
         solver.parameters.max_time_in_seconds = instance.seconds_left
         solver.parameters.num_workers = CORES
         status = solver.solve(model)
@@ -76,7 +87,10 @@ class ThresholdSearch:
             return None
         if status == cp_model.UNKNOWN:
             raise OutOfTime
-        return rows[[solver.boolean_value(variable) for variable in chosen]]
+        found = rows[[solver.boolean_value(variable) for variable in chosen]]
+        while len(found) > instance.k:
+            found = np.delete(found, (instance.counts(found) > floors)[instance.groups[found]].argmax())
+        return found
 
 
 def surviving_rows(apart: np.ndarray, groups: np.ndarray, k: int) -> np.ndarray:

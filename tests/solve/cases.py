@@ -14,13 +14,17 @@ METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard", "hammin
 
 def random_features(rng, size, metric):
     if metric == "precomputed":
-        upper = np.triu(rng.integers(0, 9, (size, size)) if rng.random() < 0.5 else rng.random((size, size)) ** 3, 1)
+        upper = np.triu(
+            rng.integers(0, 9, (size, size)) if rng.random() < 0.5 else rng.random((size, size)) ** 3, 1
+        )
         return (upper + upper.T).astype(float)
     if metric in ("jaccard", "hamming"):
         return rng.random((size, rng.integers(4, 80))) < 0.4
     shape = (size, rng.choice([1, 2, 2, 3, 6]))
     style = rng.integers(4)
-    points = rng.normal(size=shape) if style == 0 else rng.integers(1, (0, 5, 30, 5)[style], shape).astype(float)
+    points = (
+        rng.normal(size=shape) if style == 0 else rng.integers(1, (0, 5, 30, 5)[style], shape).astype(float)
+    )
     if style == 3:  # near ties, just outside the tolerance
         points += rng.normal(size=shape) * 1e-7
     if rng.random() < 0.3:
@@ -42,7 +46,9 @@ def membership_from(codes, included=()):
     codes = np.column_stack([np.unique(column, return_inverse=True)[1] for column in codes.T])
     starts = np.concatenate([[0], np.cumsum(codes.max(axis=0) + 1)])
     cells, cell_of, sizes = np.unique(codes, axis=0, return_inverse=True, return_counts=True)
-    return Membership(cell_of.astype(np.int32), cells + starts[:-1], sizes, starts, np.array(included, np.int64))
+    return Membership(
+        cell_of.astype(np.int32), cells + starts[:-1], sizes, starts, np.array(included, np.int64)
+    )
 
 
 def random_quotas(rng, membership, k, count):
@@ -63,10 +69,15 @@ def random_case(seed, objective, sizes=(4, 15), metrics=METRICS):
     k = int(rng.integers(2, min(size, 7 if size < 20 else 4) + 1))
     features = random_features(rng, size, metric)
     included = np.sort(rng.permutation(size)[: rng.integers(1, k + 1)]) if rng.random() < 0.2 else ()
-    membership = membership_from(rng.integers(0, rng.integers(2, 5), (size, rng.choice([1, 1, 2, 3]))), included)
+    membership = membership_from(
+        rng.integers(0, rng.integers(2, 5), (size, rng.choice([1, 1, 2, 3]))), included
+    )
     blend = {}
     if objective == "maxsum" and rng.random() < 0.3:
-        blend = {"gains": rng.integers(-3, 4, size) * rng.choice([0.1, 10.0]), "pair_weight": rng.choice([0.01, 0.5])}
+        blend = {
+            "gains": rng.integers(-3, 4, size) * rng.choice([0.1, 10.0]),
+            "pair_weight": rng.choice([0.01, 0.5]),
+        }
     problem = Problem(Space.from_features(features, metric), membership, k, objective, **blend)
     return problem, random_quotas(rng, membership, k, 4), true_distances(features, metric)
 

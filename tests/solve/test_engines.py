@@ -10,31 +10,47 @@ from freewidth.curve.ledger import Ledger, LevelGoal
 from freewidth.curve.schedule import Effort, solve_levels
 from freewidth.solve import frontier
 from freewidth.solve.crew import Crew, finish
-from freewidth.solve.maxmin import cliques, hunt, rough, scout
+from freewidth.solve.maxmin import balls, cliques, hunt, rough, scout
 from freewidth.solve.maxmin import engine as maxmin
 from freewidth.solve.maxsum import engine as maxsum
 from freewidth.solve.maxsum import lift, proof, tree
 from tests.solve.cases import enumerate_all, meets, optima, random_case
 
-CLUSTERS = [(maxmin, "DIRECT_ROWS", 0), (maxmin, "DIRECT_ROWS_IN_MANY_DIMENSIONS", 0)]
+CLUSTERS = [
+    (scout, "WHOLE_POOL_ROWS", 0),
+    (maxmin, "DIRECT_ROWS", 0),
+    (maxmin, "DIRECT_ROWS_IN_MANY_DIMENSIONS", 0),
+]
 BRANCHING = [(cliques, "_PATIENCE", 0), (frontier, "SLICE", 1), (frontier, "WORTH_A_THREAD", 1)]
+PRODUCTS = [(rough, "PRODUCT_COLUMNS", 1), (rough, "PRODUCT_TERMS", 0)]
 COVERS = [(cliques, "_COVERED_SEARCH", 0), (cliques, "_FIRST_ROUNDS", 1), (cliques, "_USEFUL_ROOM", 99)]
 PROBES = [(prover, "PROBE_AFTER", 0), (campaign, "_FIRST_ROUND", 10), (campaign, "QUICK_GREEDY", 0)]
 WORKING_SET = [(maxsum, "WHOLE_POOL_ROWS", 0), (maxsum, "FRESH_ROWS", 0)]
 SHORT_BRANCHES = [(tree, "_BRANCH_BUDGET", -(10**9)), (tree, "_PATIENCE", 0), *BRANCHING[1:]]
-LIFTS = [(proof, "_BEFORE_LIFT", 0), (proof, "_LEAST_BEFORE_LIFT", 0), (proof, "_WORTHWHILE", 50), (lift, "FIRST_STEPS", 12)]
+LIFTS = [
+    (proof, "_BEFORE_LIFT", 0),
+    (proof, "_LEAST_BEFORE_LIFT", 0),
+    (proof, "_WORTHWHILE", 50),
+    (lift, "FIRST_STEPS", 12),
+]
 PATHS = {
     "maxmin rows": [],
-    "maxmin products": [(rough, "PRODUCT_COLUMNS", 1), (rough, "PRODUCT_TERMS", 0)],
+    "maxmin products": PRODUCTS,
+    "maxmin mirrored products": [*PRODUCTS, (rough, "_MIRRORED_COLUMNS", 0), (rough, "_TILE", 5)],
     "maxmin branching": [*BRANCHING, (cliques, "_MOST_COVERED", 0)],
     "maxmin covers": [*BRANCHING, *COVERS],
     "maxmin clusters": CLUSTERS,
     "maxmin clusters branching": [*CLUSTERS, *BRANCHING, (hunt, "MOST_HUNTED", 0)],
+    "maxmin balls": [*CLUSTERS, (maxmin, "MANY_SEATS", 0), (balls, "_LAST_STEP", 0.2)],
     "maxmin probes": [*CLUSTERS, *PROBES],
     "maxsum whole": [],
     "maxsum working set": WORKING_SET,
     "maxsum diagonals": SHORT_BRANCHES,
-    "maxsum diagonals by trial": [*SHORT_BRANCHES, (proof, "MOST_FOR_A_BRANCH", 0), (proof, "_BEFORE_DIAGONAL", 0)],
+    "maxsum diagonals by trial": [
+        *SHORT_BRANCHES,
+        (proof, "MOST_FOR_A_BRANCH", 0),
+        (proof, "_BEFORE_DIAGONAL", 0),
+    ],
     "maxsum lifts": [*SHORT_BRANCHES, *LIFTS],
     "maxsum probes": [*WORKING_SET, *PROBES],
 }
@@ -90,7 +106,9 @@ def test_the_proof_alone_finds_the_optimum(objective, monkeypatch):
             ranked = allowed[np.argsort(values[allowed])]
             worse = ranked[values[ranked] < optimum - problem.tolerance(optimum)]
             ledger = Ledger(problem, [quota])
-            ledger.offer(rows[worse[-1] if len(worse) and seed % 3 else ranked[0]])  # the runner-up, or the worst
+            ledger.offer(
+                rows[worse[-1] if len(worse) and seed % 3 else ranked[0]]
+            )  # the runner-up, or the worst
             engine = campaign._engine_for(problem, crew, np.random.default_rng(seed))
             finish(engine.refute(LevelGoal(ledger, 0), -np.inf))
             assert ledger.is_closed(0), seed

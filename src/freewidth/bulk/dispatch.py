@@ -9,8 +9,8 @@ from typing import Generic
 from freewidth.bulk.backlog import Backlog, Pools
 from freewidth.bulk.chunk import Answer, Failure, Job, attempt
 from freewidth.bulk.cluster import dask_executor
-from freewidth.bulk.local import LocalWorkers, core_count
-from freewidth.curve.schedule import Effort, Progress
+from freewidth.bulk.local import LocalWorkers
+from freewidth.curve.schedule import Effort, Progress, available_cores
 from freewidth.errors import InputError
 
 POLL_SECONDS = 0.05
@@ -49,7 +49,7 @@ def run_all(
         elif executor is not None:
             _run_on(executor, width, backlog, meter, connected=lambda: True)
         else:
-            _LocalRun(backlog, meter, effort.workers or core_count()).run()
+            _LocalRun(backlog, meter, effort.workers or available_cores()).run()
         meter.report()
     except KeyboardInterrupt:
         backlog.keep_finished()

@@ -13,11 +13,6 @@ ONE_THREAD = dict.fromkeys(
 )
 
 
-def core_count() -> int:
-    """The cores that this process may use, within its affinity and its container's share."""
-    return int(loky.cpu_count())
-
-
 class LocalWorkers(Executor):
     """Processes that are replaced when one dies.
 

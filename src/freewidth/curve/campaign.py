@@ -8,17 +8,20 @@ import numpy as np
 from freewidth.curve.ledger import Ledger, LevelGoal
 from freewidth.curve.prover import Prover
 from freewidth.quota.pick import Ranking, feasible_counts
+from freewidth.solve.arrays import union
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.engine import Engine
 from freewidth.solve.greedy import pick_greedily
 from freewidth.solve.problem import Outcome, Problem
 
 _FIRST_ROUND = 20_000_000
-_LONGEST_ROUND = 2_000_000_000
+_LONGEST_ROUND = 1_000_000_000
+_WAITING_SHARE = 0.3  # of their usual time, for later levels while the first is open
 # Where farthest-first would take more work than this, it is first run on a sample.
 QUICK_GREEDY = 300_000_000
+_LARGEST_SAMPLE = 100_000
 # Unfinished proofs hold memory, so only this many are kept from round to round.
-_KEPT_PROVERS, _KEPT_PROVERS_ON_LARGE_POOLS, _LARGE_POOL = 16, 4, 5000
+_KEPT_PROVERS, _KEPT_PROVERS_ON_LARGE_POOLS, _LARGE_POOL = 16, 3, 5000
 
 
 class Campaign:
@@ -37,7 +40,7 @@ class Campaign:
         engine = _engine_for(problem, self._crew, self._rng)
         sample = max(2 * problem.k, QUICK_GREEDY // (problem.k * problem.space.pair_work))
         if sample < problem.space.size:
-            yield from self._greedy_on_sample(sample)
+            yield from self._greedy_on_sample(min(sample, _LARGEST_SAMPLE))
             yield from self._seat_every_level(engine)
         yield from self._greedy()
         yield from self._seat_every_level(engine)
@@ -47,7 +50,9 @@ class Campaign:
         problem = self._problem
         if self._ranking is None:
             gains = np.zeros(problem.space.size) if problem.gains is None else problem.gains
-            self._ranking = Ranking.of(problem.membership, problem.k, gains, self._rng.permutation(len(gains)))
+            self._ranking = Ranking.of(
+                problem.membership, problem.k, gains, self._rng.permutation(len(gains))
+            )
         rows = self._ranking.best(self._ledger.quotas[level])
         if rows is None:
             self._ledger.tighten(level, -math.inf)
@@ -68,19 +73,27 @@ class Campaign:
         assert rows is not None
         self._ledger.offer(rows)
         self.greedy = Outcome(np.sort(rows), problem.value(rows), math.inf)
-        if problem.objective == "maxmin" and not problem.space.is_matrix and problem.k > len(problem.membership.included):
+        if (
+            problem.objective == "maxmin"
+            and not problem.space.is_matrix
+            and problem.k > len(problem.membership.included)
+        ):
             # Every row lies this near to one of the first k − 1 picks, so two of any k rows share one.
             radius = float(problem.space.block(rows[-1:], rows[:-1]).min())
             self._ledger.tighten(0, problem.space.across(radius))
 
     def _greedy_on_sample(self, size: int) -> Job[None]:
         problem, membership = self._problem, self._problem.membership
-        sample = np.union1d(self._rng.choice(problem.space.size, size, replace=False), membership.included)
+        sample = union(
+            self._rng.integers(problem.space.size, size=size), np.arange(problem.k), membership.included
+        )
         smaller = replace(
             problem,
             space=problem.space.subset(sample),
             membership=replace(
-                membership, cell_of=membership.cell_of[sample], included=np.searchsorted(sample, membership.included)
+                membership,
+                cell_of=membership.cell_of[sample],
+                included=np.searchsorted(sample, membership.included),
             ),
             gains=None if problem.gains is None else problem.gains[sample],
         )
@@ -107,11 +120,15 @@ class Campaign:
         """Enough work to mend a selection that breaks the level's quota."""
         quota, problem = self._ledger.quotas[level], self._problem
         counts = problem.membership.counts(start)
-        breach = int(np.maximum(quota.floors - counts, counts - quota.caps).sum(where=(counts < quota.floors) | (counts > quota.caps)))
+        breach = int(
+            np.maximum(quota.floors - counts, counts - quota.caps).sum(
+                where=(counts < quota.floors) | (counts > quota.caps)
+            )
+        )
         return (30 + 3 * breach) * (min(problem.space.size, 2000 + 8 * problem.k) + 200)
 
     def _rounds(self, engine: Engine) -> Job[None]:
-        """Visit the leading open levels in order, for longer each round. The first is the yardstick of all."""
+        """Visit the leading open levels in order, for longer each round. The first is the yardstick."""
         ledger, problem = self._ledger, self._problem
         kept = _KEPT_PROVERS_ON_LARGE_POOLS if problem.space.size > _LARGE_POOL else _KEPT_PROVERS
         provers: dict[int, Prover] = {}
@@ -122,7 +139,14 @@ class Campaign:
                 level = leading[0]
                 prover = provers.setdefault(level, Prover(problem, engine, LevelGoal(ledger, level)))
                 assert start is not None
-                yield from prover.advance(int(budget * share) if level else budget, start, self._short_walk(level, start))
+                if level and not ledger.is_closed(0) and provers[0].has_wide_gap:
+                    # No proof of a later level gives a verdict while the yardstick is so loose.
+                    yield from prover.scout(
+                        int(budget * share * _WAITING_SHARE), start, self._short_walk(level, start)
+                    )
+                else:
+                    part = 1.0 if not level else share if ledger.is_closed(0) else share * _WAITING_SHARE
+                    yield from prover.advance(int(budget * part), start, self._short_walk(level, start))
                 start, visited = ledger.rows(level), visited + 1
                 everyone = ledger.leading_open_levels()
                 leading = [later for later in everyone if later > level]

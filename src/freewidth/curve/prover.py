@@ -10,8 +10,7 @@ from freewidth.solve.problem import Problem
 
 # A proof that has taken this much work may not finish, so the bound is also brought down step by step.
 PROBE_AFTER = 300_000_000
-# With a gap this wide, and probes that stall well short of closing it, no proof is to be expected.
-_HOPELESS_GAP = 0.1
+_WIDE_GAP = 0.1
 _STALLED_STRIDE = 1 / 8
 
 
@@ -31,21 +30,32 @@ class Prover:
         """Give up unfinished proofs, and their memory."""
         self._proof = self._probe = None
 
-    def advance(self, budget: int, neighbour: np.ndarray, short_walk: int) -> Job[None]:
-        """Work for about `budget`. `neighbour` is the selection of the level before, a good place to start."""
-        goal = self._goal
-        stalled = self._stride <= _STALLED_STRIDE
-        given_up = self._too_large_at == goal.value
-        hopeless = given_up or (stalled and goal.bound - goal.value > _HOPELESS_GAP * abs(goal.value))
-        start = goal.rows if neighbour is self._followed else neighbour
+    @property
+    def has_wide_gap(self) -> bool:
+        return self._goal.bound - self._goal.value > _WIDE_GAP * abs(self._goal.value)
+
+    def scout(self, budget: int, neighbour: np.ndarray, short_walk: int) -> Job[None]:
+        """`neighbour` is the selection of the level before: a good place to start, once."""
+        start = self._goal.rows if neighbour is self._followed else neighbour
         self._followed = neighbour
         assert start is not None
-        scouting = budget if hopeless else min(budget, self._proof_work) // 5
-        yield from self._engine.scout(goal, start, short_walk + scouting)
+        return self._engine.scout(self._goal, start, short_walk + budget)
+
+    def advance(self, budget: int, neighbour: np.ndarray, short_walk: int) -> Job[None]:
+        """Work for about `budget`."""
+        given_up = self._too_large_at == self._goal.value
+        slow = self._proof_work > PROBE_AFTER or self._too_large_at is not None
+        # A gap that stays wide says that no proof is to be expected, so values and bounds get the time.
+        doubtful = given_up or (slow and self.has_wide_gap)
+        yield from self.scout(
+            budget if doubtful else min(budget, self._proof_work) // 5, neighbour, short_walk
+        )
         if not given_up:
-            yield from self._prove(budget // 8 if hopeless else budget)
-        if self._proof_work > PROBE_AFTER or self._too_large_at is not None:
-            yield from self._lower_the_bound(budget // 2 if hopeless else budget // 6)
+            yield from self._prove(
+                budget // (8 if self._stride <= _STALLED_STRIDE else 2) if doubtful else budget
+            )
+        if slow:
+            yield from self._lower_the_bound(budget // 2 if doubtful else budget // 8)
 
     def _is_open(self) -> bool:
         return self._goal.bound > self._goal.value + self._problem.slack(self._goal.value)

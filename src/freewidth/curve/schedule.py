@@ -45,7 +45,7 @@ def available_cores() -> int:
 
 
 class _Clock(event.Listener):
-    """Time spent on the search. It stands still while Numba compiles or loads, so a first run gets its full limit."""
+    """Time spent on the search. It stands still while Numba compiles or loads."""
 
     def __init__(self) -> None:
         self._started = self._stopped = time.monotonic()
@@ -89,7 +89,11 @@ def solve_levels(problem: Problem, quotas: Sequence[Quota], effort: Effort) -> S
     clock, notice = _Clock(), _CompileNotice(lambda: report(compiling=True))
     interrupted, next_report = False, _SECONDS_BETWEEN_REPORTS
     try:
-        with event.install_listener("numba:compiler_lock", clock), event.install_listener("numba:compile", notice), allowing(lambda: effort.time_limit - clock.seconds):
+        with (
+            event.install_listener("numba:compiler_lock", clock),
+            event.install_listener("numba:compile", notice),
+            allowing(lambda: effort.time_limit - clock.seconds),
+        ):
             for _ in campaign.run():
                 seconds = clock.seconds
                 if seconds >= effort.time_limit:

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
-from freewidth.solve.compiled import step
+from freewidth.solve.compiled import intrinsic, step
 
 
 @intrinsic
@@ -37,7 +36,7 @@ def highest_bit(typing_context: Any, word: Any) -> Any:
 
 @intrinsic
 def exceeding(typing_context: Any, entries: Any, limit: Any) -> Any:
-    """A word whose bits say which of the first 64 float32 entries exceed the limit, by one vector comparison."""
+    """Bits for which of the first 64 float32 entries exceed the limit, by one vector comparison."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = ir.VectorType(ir.FloatType(), 64)

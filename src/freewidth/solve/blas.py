@@ -1,6 +1,6 @@
 """Keeps the linear algebra library to one thread while a search uses it.
 
-The search has threads of its own, and a library that spins in wait for a busy core can take fifty times as long.
+The search has threads of its own, and a library that spins in wait for a busy core can be very slow.
 """
 
 import threading

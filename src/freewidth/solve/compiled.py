@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import numba
-
-# Numba notices a change only in a kernel's own file, so kernels that other files call stand in these.
-_SHARED_SOURCES = ("compiled.py", "bitset.py", "distance.py", "rules.py", "dice.py", "maxmin/graph.py", "maxsum/relaxation.py")
+from numba import extending
 
 # Kernels allocate nothing. Without reference counts they compile in half the time, and calls are free.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_STEP_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
 
 
 @cache
 def _shared_digest() -> str:
-    sources = b"".join((Path(__file__).parent / name).read_bytes() for name in _SHARED_SOURCES)
-    return hashlib.sha256(sources).hexdigest()[:8]
+    """Numba notices a change only in a kernel's own file, and not in the steps that it calls."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    return hashlib.sha256(b"".join(source for source in sources if b"@step" in source)).hexdigest()[:8]
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -32,11 +32,14 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return numba.njit(**_STEP_OPTIONS)(function)
 
 
 def summing_step(function: Callable[..., Any]) -> Any:
     """A `step` whose floating-point sums may be reordered, so that they run in SIMD lanes."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, fastmath={"reassoc", "contract"}, **_OPTIONS)(
-        function
-    )
+    return numba.njit(fastmath={"reassoc", "contract"}, **_STEP_OPTIONS)(function)
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """An operation that kernels call, given by its types and its LLVM instructions."""
+    return extending.intrinsic(definition)

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from typing import Generic, TypeAlias, TypeVar
 
 from freewidth.solve import blas
-from freewidth.solve.space import spans
+from freewidth.solve.arrays import spans
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -67,6 +67,10 @@ class Shared(Generic[Result]):
     def __init__(self, job: Job[Result]) -> None:
         self._job = job
         self._results: list[Result] = []
+
+    @property
+    def done(self) -> bool:
+        return bool(self._results)
 
     def result(self) -> Job[Result]:
         while not self._results:

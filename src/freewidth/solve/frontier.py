@@ -28,7 +28,9 @@ class Frontier(Generic[Node, Find]):
         """Let every thread work through its own stack for a while; return their finds and the work."""
         if len(self._stacks) < self._crew.workers or not all(self._stacks):
             nodes = self.nodes
-            self._stacks = [nodes[first :: self._crew.workers] for first in range(min(len(nodes), self._crew.workers))]
+            self._stacks = [
+                nodes[first :: self._crew.workers] for first in range(min(len(nodes), self._crew.workers))
+            ]
         results = self._crew.map(self._work_through, self._stacks)
         # Rounds are short while threads run dry, so that work is dealt again soon.
         busy = len(self._stacks) == self._crew.workers and all(self._stacks)

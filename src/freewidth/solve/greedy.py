@@ -5,9 +5,10 @@ import numpy as np
 from freewidth.quota.model import Quota
 from freewidth.quota.pick import feasible_counts
 from freewidth.solve import distance
+from freewidth.solve.arrays import largest
 from freewidth.solve.crew import Crew, Job, finish
 from freewidth.solve.problem import Problem
-from freewidth.solve.pull import largest, pull_ceilings, pulls, squares_from
+from freewidth.solve.pull import pull_ceilings, pulls, squares_from
 from freewidth.solve.space import Space
 
 # Finding the largest distance sum is quadratic, so larger pools start farthest from their centre.
@@ -37,7 +38,11 @@ def pick_greedily(problem: Problem, crew: Crew, quota: Quota | None = None) -> J
         while quota is not None and completion is not None:
             cell = membership.cell_of[row]
             taken[cell] += 1
-            other = completion if taken[cell] <= completion[cell] else feasible_counts(membership, quota, k, taken)
+            other = (
+                completion
+                if taken[cell] <= completion[cell]
+                else feasible_counts(membership, quota, k, taken)
+            )
             if other is not None:
                 completion = other
                 break
@@ -48,7 +53,11 @@ def pick_greedily(problem: Problem, crew: Crew, quota: Quota | None = None) -> J
         return row
 
     if not chosen:
-        merits = problem.gains if problem.gains is not None else (yield from _remoteness(space, crew, quota is None))
+        merits = (
+            problem.gains
+            if problem.gains is not None
+            else (yield from _remoteness(space, crew, quota is None))
+        )
         chosen.append(best_allowed(merits.copy(), int(merits.argmax())))
     scores = np.full(space.size, 0.0 if summing else np.inf)
     if problem.gains is not None:
@@ -79,7 +88,11 @@ def _remoteness(space: Space, crew: Crew, only_the_largest: bool) -> Job[np.ndar
     if space.size > EXACT_START_ROWS:
         if space.is_euclidean:
             centre = np.einsum("ij->j", space.geometry.points) / space.size
-            return (yield from squares_from(space, crew, space.geometry.points[0], centre - space.geometry.points[0]))
+            return (
+                yield from squares_from(
+                    space, crew, space.geometry.points[0], centre - space.geometry.points[0]
+                )
+            )
         sample = rows[:: space.size // _CENTRE_SAMPLE]
         return (yield from pulls(space, crew, sample, ones[: len(sample)], rows))
     if not (space.is_euclidean and only_the_largest and space.size > 200):

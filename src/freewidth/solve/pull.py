@@ -3,13 +3,16 @@
 import numpy as np
 
 from freewidth.solve import distance
+from freewidth.solve.arrays import spans
 from freewidth.solve.crew import Crew, Job
-from freewidth.solve.space import ROUNDING, Space, spans
+from freewidth.solve.space import ROUNDING, Space
 
 _CELLS_IN_CACHE = 1 << 16
 
 
-def pulls(space: Space, crew: Crew, sources: np.ndarray, weights: np.ndarray, rows: np.ndarray) -> Job[np.ndarray]:
+def pulls(
+    space: Space, crew: Crew, sources: np.ndarray, weights: np.ndarray, rows: np.ndarray
+) -> Job[np.ndarray]:
     out = np.empty(len(rows))
 
     def fill(span: slice) -> None:
@@ -51,22 +54,3 @@ def pull_ceilings(space: Space, crew: Crew, sources: np.ndarray, weights: np.nda
         np.sqrt(out, out=out)
     out *= mass * (0.5 if space.geometry.kind == distance.COSINE else 1.0) * (1 + ROUNDING)
     return out
-
-
-def largest(values: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the `count` largest values, in no order."""
-    if count >= len(values):
-        return np.arange(len(values))
-    return np.argpartition(values, len(values) - count)[len(values) - count :]
-
-
-def best_of_each(keys: np.ndarray, merits: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the `count` largest merits under each key, in linear time."""
-    sizes = np.bincount(keys)
-    # NumPy sorts 16-bit keys by radix.
-    by_key, stops = np.argsort(keys.astype(np.uint16) if len(sizes) <= 2**16 else keys, kind="stable"), np.cumsum(sizes)
-    kept = [by_key[np.repeat(sizes <= count, sizes)]]
-    for key in np.flatnonzero(sizes > count):
-        positions = by_key[stops[key] - sizes[key] : stops[key]]
-        kept.append(positions[largest(merits[positions], count)])
-    return np.concatenate(kept)

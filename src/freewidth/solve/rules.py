@@ -28,7 +28,9 @@ class Rules(NamedTuple):
     def after(self, chosen: np.ndarray) -> "Rules":
         """What is left to meet once these items are chosen."""
         counts = np.bincount(self.sets[chosen].ravel(), minlength=len(self.floors))
-        return Rules(self.need - len(chosen), self.sets, self.column_starts, self.floors - counts, self.caps - counts)
+        return Rules(
+            self.need - len(chosen), self.sets, self.column_starts, self.floors - counts, self.caps - counts
+        )
 
 
 @step

@@ -1,7 +1,6 @@
 """A pool's rows as a space in which distances can be asked for, a block at a time."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from freewidth.pool.model import Pool
 from freewidth.solve import distance
+from freewidth.solve.arrays import spans
 from freewidth.solve.bitset import pack
 from freewidth.solve.distance import Geometry
 
@@ -29,11 +29,6 @@ _LONGEST = {distance.COSINE: 2.0, distance.HAVERSINE: math.pi * distance.EARTH_R
 # Covers the rounding of any sum of distances that stands in for an exact bound.
 ROUNDING = 1e-12
 _CELLS_AT_ONCE = 1 << 18
-
-
-def spans(size: int, length: int) -> Iterator[slice]:
-    length = max(1, length)
-    return (slice(start, min(start + length, size)) for start in range(0, size, length))
 
 
 def _unit_vectors(vectors: np.ndarray) -> np.ndarray:
@@ -127,12 +122,18 @@ class Space:
         if self.is_matrix:
             return float(self.geometry.points.max())
         from_first = np.zeros(self.size)
-        return self.across(float(from_first[distance.fold_in(self.geometry, 0, True, from_first, 0, self.size)]))
+        return self.across(
+            float(from_first[distance.fold_in(self.geometry, 0, True, from_first, 0, self.size)])
+        )
 
     def across(self, radius: float) -> float:
         """The largest distance between two rows that both lie within `radius` of a third."""
         across = radius * (4 if self.is_square_of_metric else 2)
         return min(across, _LONGEST.get(self.geometry.kind, math.inf)) * (1 + ROUNDING)
+
+    def from_squared(self, squared: float) -> float:
+        """The distance between two points of a Euclidean space whose squared distance this is."""
+        return distance.from_squared.py_func(self.geometry.kind, squared)
 
     def as_metric(self, length: float) -> float:
         return math.sqrt(max(length, 0.0)) if self.is_square_of_metric else length

@@ -10,7 +10,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from freewidth.bulk.local import LocalWorkers, core_count
+from freewidth.bulk.local import LocalWorkers
+from freewidth.curve.schedule import available_cores
 from freewidth.errors import InputError
 from freewidth.files import write_atomically
 from freewidth.study.canvas import render
@@ -60,7 +61,7 @@ def reproduce(
         jobs += [
             partial(run_extended_case, instance, objective) for instance in pools for objective in OBJECTIVES
         ]
-    answers = _run_jobs(jobs, workers or min(core_count(), MAX_DEFAULT_WORKERS), progress)
+    answers = _run_jobs(jobs, workers or min(available_cores(), MAX_DEFAULT_WORKERS), progress)
     cases, larger = answers[:case_count], answers[case_count:]
 
     findings = derive_findings(cases)

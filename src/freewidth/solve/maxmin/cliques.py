@@ -14,14 +14,13 @@ from freewidth.solve.maxmin.cover import Cover, weigh
 from freewidth.solve.maxmin.graph import Graph, compact, shrink
 from freewidth.solve.maxmin.regions import opposed_sets
 
-import os
 _CALL_WORK = 60_000  # of the Python around one kernel
-_PATIENCE = int(os.environ.get("PAT", 20))  # a node is searched directly for this many times the work of reducing it
+_PATIENCE = 20  # a node is searched directly for this many times the work of reducing it
 _COVERED_SEARCH = 200_000
 # The fractional bound is tried on graphs up to this size, and kept if it misses by a small part of k.
 _MOST_COVERED = 5000
 _FIRST_ROUNDS = 15
-_USEFUL_ROOM, _USEFUL_ROOM_PER_SEAT = float(os.environ.get("UR", 1.5)), 0.04
+_USEFUL_ROOM, _USEFUL_ROOM_PER_SEAT = 1.5, 0.04
 _LEAST_GAIN = 0.1  # the part of its room that a round must take off for another to follow
 
 
@@ -40,7 +39,9 @@ class _Node:
     useful_room: float = 0.0  # a cover is to be tried, and kept if it leaves no more room than this
 
     def among(self, alive: np.ndarray, **changes: Any) -> "_Node":
-        return replace(self, alive=alive, trunk=(self.names, alive) if self.on_trunk else self.trunk, **changes)
+        return replace(
+            self, alive=alive, trunk=(self.names, alive) if self.on_trunk else self.trunk, **changes
+        )
 
 
 _Expansion = tuple[list[_Node], np.ndarray | None, int]
@@ -108,12 +109,18 @@ def _search(node: _Node) -> _Expansion:
     graph, kept, work = compact(node.graph, node.alive)
     attempt = colouring.search(graph, min(SLICE, _PATIENCE * (node.work + work + _CALL_WORK)))
     work += attempt.work + _CALL_WORK
-    node = replace(node, graph=graph, names=node.names[kept], work=0, reduced=False).among(attempt.remaining.copy())
+    node = replace(node, graph=graph, names=node.names[kept], work=0, reduced=False).among(
+        attempt.remaining.copy()
+    )
     if attempt.clique is not None:
         return [node], np.array([*node.chosen, *node.names[attempt.clique]]), work
     if node.useful_room and attempt.branches.any() and len(kept) <= _MOST_COVERED:
         return [replace(node, cover=Cover.of(graph))], None, work
-    return _branch_on_vertices(replace(node, useful_room=0.0), bitset.items(attempt.branches)[::-1]), None, work
+    return (
+        _branch_on_vertices(replace(node, useful_room=0.0), bitset.items(attempt.branches)[::-1]),
+        None,
+        work,
+    )
 
 
 def _branch_on_vertices(node: _Node, vertices: np.ndarray) -> list[_Node]:
@@ -154,5 +161,16 @@ def _search_under_cover(node: _Node, cover: Cover) -> _Expansion:
     if not regions.any():
         return [uncovered], None, work + choosing
     inherited = cover._replace(room=math.inf)
-    halves = [_Node(node.graph, node.names, alive & ~region, node.chosen, node.trunk, cover=inherited, useful_room=math.inf) for region in regions]
+    halves = [
+        _Node(
+            node.graph,
+            node.names,
+            alive & ~region,
+            node.chosen,
+            node.trunk,
+            cover=inherited,
+            useful_room=math.inf,
+        )
+        for region in regions
+    ]
     return halves, None, work + choosing

@@ -165,7 +165,10 @@ def _choose_branches(graph: Graph, state: _Search, depth: int) -> int:
     work = 20 + 2 * len(state.counts)
     for word in range(len(branches)):
         branches[word] = 0
-    if not drop_closed_sets(graph, state.counts, need, candidates) or count_common(candidates, candidates) < need:
+    if (
+        not drop_closed_sets(graph, state.counts, need, candidates)
+        or count_common(candidates, candidates) < need
+    ):
         return work
     for s in range(len(state.counts) + 1):
         if s == len(state.counts):

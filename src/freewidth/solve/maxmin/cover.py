@@ -17,7 +17,7 @@ import numpy as np
 
 from freewidth.solve import bitset
 from freewidth.solve.bitset import add, at, copy_into, discard, has, lowest_bit
-from freewidth.solve.compiled import kernel, step
+from freewidth.solve.compiled import kernel
 from freewidth.solve.maxmin.graph import Graph
 
 _RATE = 50.0  # how sharply a share answers to its cover
@@ -56,14 +56,20 @@ def weigh(graph: Graph, alive: np.ndarray, cover: Cover) -> tuple[Cover, np.ndar
     shares = cover.shares.copy()
     by_share = vertices[np.argsort(-shares[vertices], kind="stable")]
     knots = np.empty((len(vertices), len(alive)), np.int64)
-    count, work = _find_knots(graph.adjacency, alive, shares, by_share, knots, np.empty((2, len(alive)), np.int64))
+    count, work = _find_knots(
+        graph.adjacency, alive, shares, by_share, knots, np.empty((2, len(alive)), np.int64)
+    )
     kept = cover.weights != 0
     kept[: cover.quota_rows] = True
     members = np.concatenate([cover.members[kept] & alive, knots[:count]])
     limits = np.concatenate([cover.limits[kept], np.ones(count)])
     weights = np.concatenate([cover.weights[kept], np.zeros(count)])
     stops = np.cumsum(np.bitwise_count(members.view(np.uint64)).sum(axis=1, dtype=np.int64))
-    entries, covers, alive = np.empty(stops[-1] if len(stops) else 0, np.int32), np.zeros(len(shares)), alive.copy()
+    entries, covers, alive = (
+        np.empty(stops[-1] if len(stops) else 0, np.int32),
+        np.zeros(len(shares)),
+        alive.copy(),
+    )
     trial = Cover(members, limits, weights, shares, cover.quota_rows)
     room = _improve(trial, stops, entries, vertices, covers, graph.rules.need, alive)
     work += _SWEEPS * (3 * len(entries) // 2 + 30 * len(limits) + 15 * len(vertices))
@@ -116,7 +122,13 @@ def _find_knots(
 
 @kernel
 def _improve(
-    cover: Cover, stops: np.ndarray, entries: np.ndarray, vertices: np.ndarray, covers: np.ndarray, need: int, alive: np.ndarray
+    cover: Cover,
+    stops: np.ndarray,
+    entries: np.ndarray,
+    vertices: np.ndarray,
+    covers: np.ndarray,
+    need: int,
+    alive: np.ndarray,
 ) -> float:
     """Returns the least room found, and drops from `alive` each vertex whose cover alone would use it up."""
     shares, weights, limits, place = cover.shares, cover.weights, cover.limits, 0
@@ -131,7 +143,9 @@ def _improve(
     least_room = np.inf
     for _ in range(_SWEEPS):
         for vertex in vertices:
-            shares[vertex] = max(_LEAST_SHARE, shares[vertex] * np.exp(min(3.0, _RATE * (1 - covers[vertex]))))
+            shares[vertex] = max(
+                _LEAST_SHARE, shares[vertex] * np.exp(min(3.0, _RATE * (1 - covers[vertex])))
+            )
         for row in range(len(stops)):
             held = entries[stops[row - 1] if row else 0 : stops[row]]
             total = 1e-30

@@ -6,23 +6,25 @@ import numpy as np
 
 from freewidth.quota.model import Quota
 from freewidth.solve import bitset
-from freewidth.solve.crew import Crew, Job
+from freewidth.solve.crew import Crew, Job, Shared
 from freewidth.solve.engine import Goal
+from freewidth.solve.maxmin.balls import cover_with_balls
 from freewidth.solve.maxmin.cliques import CliqueSearch
 from freewidth.solve.maxmin.clusters import Clusters
 from freewidth.solve.maxmin.graph import Graph
-from freewidth.solve.maxmin.scout import Scout
 from freewidth.solve.maxmin.hunt import Hunt
+from freewidth.solve.maxmin.scout import Scout
 from freewidth.solve.problem import Problem
 from freewidth.solve.rules import Rules
 
-import os
 # Up to this many rows the graph is built on the rows themselves, and beyond it on clusters.
-DIRECT_ROWS = int(os.environ.get("DIRECT", 3200))
+DIRECT_ROWS = 3200
 # Clusters hardly compress many dimensions, so such pools stay direct for as long as memory allows.
-DIRECT_ROWS_IN_MANY_DIMENSIONS = 12_000
+DIRECT_ROWS_IN_MANY_DIMENSIONS = 10_500
 MANY_DIMENSIONS = 24
 MOST_CLUSTERS = 20_000
+# From this k the graph of clusters is slow to give any bound, so a cover by balls comes first.
+MANY_SEATS = 60
 _LEAST_COMBED = 250  # a smaller graph is searched outright
 _POLISHED = 2  # cliques of clusters a round
 _LEAST_HUNT = 500_000
@@ -35,7 +37,8 @@ class MaxMin:
         many_dimensions = space.geometry.columns >= MANY_DIMENSIONS
         limit = DIRECT_ROWS_IN_MANY_DIMENSIONS if many_dimensions else DIRECT_ROWS
         self._direct = space.is_matrix or space.size <= limit
-        self._scout = Scout(problem, crew, rng, whole_pool=self._direct)
+        self._balls: Shared[None] | None = None
+        self._scout = Scout(problem, crew, rng)
 
     def scout(self, goal: Goal, start: np.ndarray, work: int) -> Job[None]:
         return self._scout.roam(goal, start, work)
@@ -44,11 +47,20 @@ class MaxMin:
         def threshold() -> float:
             return max(target, goal.value + self._problem.slack(goal.value) / 2)
 
-        return self._refute_on_rows(goal, threshold) if self._direct else self._refute_on_clusters(goal, threshold)
+        if self._direct:
+            yield from self._refute_on_rows(goal, threshold)
+            return
+        if self._problem.space.is_euclidean and self._problem.k >= MANY_SEATS:
+            self._balls = self._balls or Shared(cover_with_balls(self._problem.space, self._crew, goal))
+            yield from self._balls.result()
+        if threshold() < goal.bound:
+            yield from self._refute_on_clusters(goal, threshold)
 
     def _refute_on_rows(self, goal: Goal, threshold: Callable[[], float]) -> Job[None]:
         rough = yield from self._scout.all_rows.result()
-        rules = self._rules(goal.quota, self._problem.membership.cell_of[rough.rows], self._is_included(rough.rows))
+        rules = self._rules(
+            goal.quota, self._problem.membership.cell_of[rough.rows], self._is_included(rough.rows)
+        )
         hopeful = bitset.full(len(rough.rows))
         while (tested := threshold()) < goal.bound:
             graph = Graph.of((yield from rough.graph(self._crew, tested)), rules)
@@ -108,7 +120,9 @@ class MaxMin:
         """Rules for vertices of these cells. The included rows are one more set, whose floor is its size."""
         membership, k = self._problem.membership, self._problem.k
         caps = np.where(quota.caps >= membership.set_sizes, k, quota.caps)
-        rules = Rules(k, membership.cell_sets[cells], np.array(membership.column_starts), np.array(quota.floors), caps)
+        rules = Rules(
+            k, membership.cell_sets[cells], np.array(membership.column_starts), np.array(quota.floors), caps
+        )
         if is_included is None:
             return rules
         return Rules(
@@ -134,7 +148,9 @@ class MaxMin:
         return kinds, rules.among(examples)
 
 
-def _unless_outdated(search: Job[np.ndarray | None], outdated: Callable[[], bool]) -> Job[tuple[bool, np.ndarray | None]]:
+def _unless_outdated(
+    search: Job[np.ndarray | None], outdated: Callable[[], bool]
+) -> Job[tuple[bool, np.ndarray | None]]:
     """Run a search until it ends (True, and its answer) or a better selection makes its question moot."""
     while not outdated():
         try:

@@ -33,7 +33,7 @@ class Graph(NamedTuple):
 
 
 def shrink(graph: Graph, alive: np.ndarray, heirs: np.ndarray, budget: int) -> tuple[bool, int]:
-    """Reduce `alive` in place; returns whether it stopped for want of progress and not of budget, and the work.
+    """Reduce `alive` in place; returns whether it got to an end within the budget, and the work.
 
     `heirs[u]` becomes the vertex that stands in for u, or −1 if u lies in no clique at all.
     """
@@ -106,7 +106,12 @@ def _heir(graph: Graph, neighbours: np.ndarray, rivals: np.ndarray) -> tuple[int
 
 @kernel
 def _shrink(
-    graph: Graph, alive: np.ndarray, heirs: np.ndarray, scratch: np.ndarray, no_counts: np.ndarray, budget: int
+    graph: Graph,
+    alive: np.ndarray,
+    heirs: np.ndarray,
+    scratch: np.ndarray,
+    no_counts: np.ndarray,
+    budget: int,
 ) -> tuple[bool, int]:
     if not drop_closed_sets(graph, no_counts, graph.rules.need, alive):
         for word in range(len(alive)):
@@ -152,7 +157,9 @@ def _drop_the_needless(graph: Graph, alive: np.ndarray, heirs: np.ndarray, scrat
             for column in range(rules.sets.shape[1]):
                 s = rules.sets[vertex, column]
                 for word in range(words):
-                    rivals[word] &= graph.set_bits[s, word] | (uncapped[column, word] if rules.floors[s] <= 0 else 0)
+                    rivals[word] &= graph.set_bits[s, word] | (
+                        uncapped[column, word] if rules.floors[s] <= 0 else 0
+                    )
             heir, tried = _heir(graph, neighbours, rivals)
             work += tried * (words // 2 + 20)
             if heir < 0:
@@ -164,7 +171,12 @@ def _drop_the_needless(graph: Graph, alive: np.ndarray, heirs: np.ndarray, scrat
 
 @kernel
 def _renumber(
-    adjacency: np.ndarray, alive: np.ndarray, kept: np.ndarray, numbers: np.ndarray, degrees: np.ndarray, out: np.ndarray
+    adjacency: np.ndarray,
+    alive: np.ndarray,
+    kept: np.ndarray,
+    numbers: np.ndarray,
+    degrees: np.ndarray,
+    out: np.ndarray,
 ) -> int:
     """Put `kept` in degeneracy order, the least connected last, and write the graph in that order."""
     size, ends = len(kept), 0

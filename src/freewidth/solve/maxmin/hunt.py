@@ -13,7 +13,9 @@ MOST_HUNTED = 4000
 
 
 class Hunt:
-    def __init__(self, space: Space, clusters: Clusters, graph: Graph, core: np.ndarray, rng: np.random.Generator) -> None:
+    def __init__(
+        self, space: Space, clusters: Clusters, graph: Graph, core: np.ndarray, rng: np.random.Generator
+    ) -> None:
         self._space, self._clusters, self._graph, self._rng = space, clusters, graph, rng
         self._core = core[np.argsort(clusters.kinds[core], kind="stable")]
         self._linked: np.ndarray | None = None
@@ -38,7 +40,7 @@ class Hunt:
         coarse = clique[(lengths.min(axis=1) <= clusters.threshold) & (clusters.radii[clique] > 0)]
         self._found.append((float(lengths.min()), clique))
         self.to_split[coarse] = True
-        self._done |= not len(coarse) or np.count_nonzero(self.to_split) > len(clique) + len(clusters) // 8
+        self._done |= not len(coarse) or int(self.to_split.sum()) > len(clique) + len(clusters) // 8
 
     def chase(self, rows: np.ndarray | None, work: int) -> Job[None]:
         """Walk from the clusters nearest to these rows, or from any, for as long as cliques turn up."""

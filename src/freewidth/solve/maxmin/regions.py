@@ -20,8 +20,11 @@ def opposed_sets(graph: Graph, alive: np.ndarray, shares: np.ndarray) -> tuple[n
     undecided = vertices[np.argsort(-np.minimum(shares, 1 - shares)[vertices], kind="stable")]
     weighty = bitset.pack(shares > WEIGHTY) & alive
     best = np.zeros((2, len(alive)), np.int64)
-    work = _oppose(graph.adjacency, alive, weighty, shares, undecided[:_SEEDS], best, np.empty((3, len(alive)), np.int64))
+    work = _oppose(
+        graph.adjacency, alive, weighty, shares, undecided[:_SEEDS], best, np.empty((3, len(alive)), np.int64)
+    )
     return best, work
+
 
 @step
 def _mass(shares: np.ndarray, vertices: np.ndarray, within: np.ndarray) -> float:

@@ -2,20 +2,23 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from freewidth.solve import distance
+from freewidth.solve.arrays import spans
 from freewidth.solve.bitset import exceeding, lowest_bit, words_for
 from freewidth.solve.compiled import kernel
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.distance import Geometry
-from freewidth.solve.space import Space, spans
+from freewidth.solve.space import Space
 
 _EPSILON = float(np.finfo(np.float32).eps)
 _TINY = 1e-36  # single precision loses its digits below this
 # A matrix product is much quicker than differences, but too coarse for the short distances of few dimensions.
 PRODUCT_COLUMNS, PRODUCT_TERMS = 5, 400_000
+_MIRRORED_COLUMNS, _TILE = 100, 500  # with this many, copying half the matrix is quicker than computing it
 _COARSEST = 1e-3  # of a typical squared distance from the centre
 _CELLS_IN_CACHE = 1 << 16
 
@@ -99,7 +102,19 @@ def _fill_by_products(crew: Crew, points: np.ndarray, unit: float, matrix: np.nd
     left[:, 2:], left[:, 0], right[:, 2:], right[:, 1] = -2 * points, squares, points, squares
     crew.take_over_blas()
     work_each = 1 + len(points) * (8 + left.shape[1]) // 48
-    yield from crew.sweep(lambda span: np.matmul(left[span], right.T, out=matrix[span]), len(points), work_each)
+    if points.shape[1] < _MIRRORED_COLUMNS:
+        yield from crew.sweep(
+            lambda span: np.matmul(left[span], right.T, out=matrix[span]), len(points), work_each
+        )
+    else:
+        tiles = list(combinations_with_replacement(spans(len(points), _TILE), 2))
+
+        def fill(span: slice) -> None:
+            for rows, columns in tiles[span]:
+                matrix[rows, columns] = product = left[rows] @ right[columns].T
+                matrix[columns, rows] = product.T
+
+        yield from crew.sweep(fill, len(tiles), _TILE**2 * work_each // len(points))
     np.fill_diagonal(matrix, 0)
     return margin
 
@@ -125,8 +140,8 @@ def _link_far_pairs(
                 far, maybe = exceeding(entries, high), exceeding(entries, low)
             else:
                 for bit in range(len(entries)):
-                    far |= np.int64(entries[bit] > high) << bit
-                    maybe |= np.int64(entries[bit] > low) << bit
+                    far |= 1 << bit if entries[bit] > high else 0
+                    maybe |= 1 << bit if entries[bit] > low else 0
             maybe &= ~far
             while maybe:
                 bit = lowest_bit(maybe)

@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from freewidth.solve.arrays import best_of_each, spans, union
 from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job, Shared
 from freewidth.solve.engine import Goal
 from freewidth.solve.maxmin.rough import Rough
 from freewidth.solve.maxmin.tabu import Tabu
 from freewidth.solve.problem import Problem
-from freewidth.solve.pull import best_of_each
 from freewidth.solve.rules import Rules
-from freewidth.solve.space import spans
 
-import os
 # How much a deep clash outweighs a shallow one. No one value suits both the plane and many dimensions.
-_SLOPES = tuple(map(float, os.environ.get("SLOPES", "0,4,32").split(",")))
+_SLOPES = (0.0, 4.0, 32.0)
+# Up to this size the matrix of all rows is made at once. Beyond it, it is used only if a proof has made it.
+WHOLE_POOL_ROWS = 3200
 _LEAST_BENCH = 1200
 _MOST_BENCH = 5000
 _MOST_COMBED = 3000
@@ -22,15 +22,16 @@ _BENCH_LIFE = 3
 
 
 class Scout:
-    def __init__(self, problem: Problem, crew: Crew, rng: np.random.Generator, whole_pool: bool) -> None:
-        self._problem, self._crew, self._rng, self._whole_pool = problem, crew, rng, whole_pool
+    def __init__(self, problem: Problem, crew: Crew, rng: np.random.Generator) -> None:
+        self._problem, self._crew, self._rng = problem, crew, rng
         self._bench: Rough | None = None
         self.all_rows = Shared(self._matrix(None))
         self._life = 0
         self._walks = 0
 
     def roam(self, goal: Goal, start: np.ndarray, work: int) -> Job[None]:
-        if self._whole_pool:
+        if self.all_rows.done or self._problem.space.size <= WHOLE_POOL_ROWS:
+            self._bench = None
             yield from self._walk(goal, (yield from self.all_rows.result()), start, work)
             return
         while work > 0:
@@ -42,12 +43,16 @@ class Scout:
             self._life, work = self._life - part, work - part
             start = yield from self._walk(goal, self._bench, start, part)
 
-    def comb(self, goal: Goal, rough: Rough, core: np.ndarray, start: np.ndarray | None, above: float) -> Job[None]:
+    def comb(
+        self, goal: Goal, rough: Rough, core: np.ndarray, start: np.ndarray | None, above: float
+    ) -> Job[None]:
         """A short walk among some rows of a matrix, from a start among them or else from a random one."""
         k, included = self._problem.k, self._problem.membership.included
         if not k < len(core) <= _MOST_COMBED:
             return
-        part = Rough(rough.space, rough.rows[core], rough.matrix[core[:, None], core], rough.unit, rough.margin)
+        part = Rough(
+            rough.space, rough.rows[core], rough.matrix[core[:, None], core], rough.unit, rough.margin
+        )
         yield 3 * len(core) ** 2
         if start is None:
             others = self._rng.permutation(np.setdiff1d(part.rows, included))
@@ -59,7 +64,7 @@ class Scout:
     def polish(self, goal: Goal, start: np.ndarray, near_rows: np.ndarray) -> Job[None]:
         """Offer a selection, and what a short walk among the rows near it makes of it."""
         goal.offer(start)
-        rough = yield from self._matrix(np.union1d(start, near_rows))
+        rough = yield from self._matrix(union(start, near_rows))
         yield from self._walk(goal, rough, start, 20 * len(start) * len(rough.rows))
 
     def _matrix(self, rows: np.ndarray | None) -> Job[Rough]:
@@ -67,7 +72,9 @@ class Scout:
         by_cell = rows[np.argsort(self._problem.membership.cell_of[rows], kind="stable")]
         return (yield from Rough.among(self._problem.space, self._crew, by_cell))
 
-    def _walk(self, goal: Goal, rough: Rough, start: np.ndarray, work: int, above: float = 0.0) -> Job[np.ndarray]:
+    def _walk(
+        self, goal: Goal, rough: Rough, start: np.ndarray, work: int, above: float = 0.0
+    ) -> Job[np.ndarray]:
         """Walk from `start` on every thread; return the last better selection, or else where a walk ended."""
         problem, included = self._problem, self._problem.membership.included
         if len(included):
@@ -101,7 +108,9 @@ class Scout:
         space, membership, k = self._problem.space, self._problem.membership, self._problem.k
         size = min(max(_LEAST_BENCH, min(_MOST_BENCH, 8 * k), 2 * k), space.size)
         examined = max(4 * size, work // (k * space.pair_work * _BENCH_LIFE))
-        rows = np.arange(space.size) if examined >= space.size else self._rng.integers(space.size, size=examined)
+        rows = (
+            np.arange(space.size) if examined >= space.size else self._rng.integers(space.size, size=examined)
+        )
         nearest, room = np.empty(len(rows), np.int64), np.empty(len(rows))
 
         def survey(span: slice) -> None:
@@ -109,7 +118,9 @@ class Scout:
                 lengths = space.block(rows[span][piece], start)
                 nearest[span][piece] = closest = lengths.argmin(axis=1)
                 lengths[np.arange(len(lengths)), closest] = np.inf
-                room[span][piece] = lengths.min(axis=1)  # what the row would have in its nearest member's place
+                room[span][piece] = lengths.min(
+                    axis=1
+                )  # what the row would have in its nearest member's place
 
         work_each = k * (space.pair_work // 2 + 1) + 50
         yield from self._crew.sweep(survey, len(rows), work_each)
@@ -117,8 +128,12 @@ class Scout:
         chosen = [
             start,
             rows[best_of_each(nearest, room, 1 + spare // 2 // k)],
-            rows[best_of_each(membership.cell_of[rows], room, 1 + spare // 4 // len(membership.cell_sizes))][: 2 * size],
+            rows[best_of_each(membership.cell_of[rows], room, 1 + spare // 4 // len(membership.cell_sizes))][
+                : 2 * size
+            ],
             self._rng.integers(space.size, size=spare // 4),
         ]
-        rough = yield from self._matrix(np.unique(np.concatenate(chosen)))
-        return rough, (len(rows) * work_each + len(rough.rows) ** 2 * space.pair_work // 3) // self._crew.workers
+        rough = yield from self._matrix(union(*chosen))
+        return rough, (
+            len(rows) * work_each + len(rough.rows) ** 2 * space.pair_work // 3
+        ) // self._crew.workers

@@ -14,6 +14,7 @@ _DEEPEST = 4096
 _BARRED = 1 << 30  # added to the penalty of a row that may not enter: a member, or one that just left
 _LONGEST_BAR = 64
 _HEAVIEST_BREACH = 1 << 22
+_LEAST_LEAP = 1e-3
 
 
 class _Walk(NamedTuple):
@@ -25,6 +26,7 @@ class _Walk(NamedTuple):
     stay_until: np.ndarray  # [members]
     barred: np.ndarray  # [_LONGEST_BAR]: the item that may come back at each step, or −1
     counts: np.ndarray
+    leap: np.ndarray  # [1]: how far above the last success the walk aims, as a part of it
     dice: np.ndarray
 
 
@@ -49,6 +51,7 @@ class Tabu:
             np.empty(len(start), np.int64),
             np.empty(_LONGEST_BAR, np.int64),
             np.empty(len(rules.floors), np.int64),
+            np.zeros(1),
             new_dice(rng),
         )
 
@@ -56,7 +59,9 @@ class Tabu:
     def members(self) -> np.ndarray:
         return self._walk.members
 
-    def run(self, aim: float, settle: bool, enough: float, slope: float, work: int) -> tuple[np.ndarray | None, int]:
+    def run(
+        self, aim: float, settle: bool, enough: float, slope: float, work: int
+    ) -> tuple[np.ndarray | None, int]:
         """Look for all entries above `aim`, then above each success, until one reaches `enough`.
 
         With `settle`, the first selection that meets the rules counts whatever its value.
@@ -121,7 +126,7 @@ def _leaver(walk: _Walk, rules: Rules, locked: int, now: int, weight: int) -> in
         return locked + first
     short_columns = 0
     for column in range(rules.sets.shape[1]):
-        short_columns |= np.int64(spare_seats(rules, column, walk.counts, 0) < 0) << column
+        short_columns |= 1 << column if spare_seats(rules, column, walk.counts, 0) < 0 else 0
     best, best_relief = locked + first, -1
     for offset in range(first, first + movable):
         place = locked + (offset if offset < movable else offset - movable)
@@ -129,7 +134,9 @@ def _leaver(walk: _Walk, rules: Rules, locked: int, now: int, weight: int) -> in
         relief = walk.penalty[member] - _BARRED
         for column in range(rules.sets.shape[1]):
             s = rules.sets[member, column]
-            if walk.counts[s] > rules.caps[s] or (short_columns >> column & 1 and walk.counts[s] > rules.floors[s]):
+            if walk.counts[s] > rules.caps[s] or (
+                short_columns >> column & 1 and walk.counts[s] > rules.floors[s]
+            ):
                 relief += weight
         if relief > best_relief and walk.stay_until[place] <= now:
             best, best_relief = place, relief
@@ -141,7 +148,7 @@ def _entrant(walk: _Walk, rules: Rules, weight: int) -> int:
     """The item that adds the least penalty and breach, or −1 if all are barred."""
     run_count = len(walk.runs) - 1
     first = roll(walk.dice, run_count)
-    best_run, best_cost, best_penalty = -1, 1 << 62, 0
+    best_run, best_cost, best_penalty = -1, np.int64(1 << 62), np.int32(0)
     for offset in range(first, first + run_count):
         run = offset if offset < run_count else offset - run_count
         penalties = walk.penalty[walk.runs[run] : walk.runs[run + 1]]
@@ -165,7 +172,14 @@ def _entrant(walk: _Walk, rules: Rules, weight: int) -> int:
 
 @kernel
 def _run(
-    walk: _Walk, rules: Rules, first_aim: float, settle: bool, enough: float, slope: float, locked: int, work: int
+    walk: _Walk,
+    rules: Rules,
+    first_aim: float,
+    settle: bool,
+    enough: float,
+    slope: float,
+    locked: int,
+    work: int,
 ) -> tuple[bool, int]:
     size, k = len(walk.penalty), len(walk.members)
     for s in range(len(walk.counts)):
@@ -173,13 +187,14 @@ def _run(
     for place in range(k):
         tally(rules, walk.members[place], walk.counts, 1)
         walk.stay_until[place] = 0
-    aim = np.float32(first_aim)
+    reached, reached_at = first_aim, 0
+    aim = np.float32(reached * (1 + walk.leap[0]))
     steepness = _take_aim(walk, aim, slope)
     step_work = size * 3 // 4 + 6 * k + 10 * len(walk.runs) + 3 * len(walk.counts) + 50
     aiming_work = k * size // 4 + k * k
     found, weight, done, now = False, _CLASH, aiming_work, 0
     while True:
-        clashing = False
+        clashing = retake = False
         for member in walk.members:
             clashing |= walk.penalty[member] > _BARRED
         # The weight of the quota rises while it is broken and sinks while it is kept.
@@ -187,13 +202,25 @@ def _run(
             weight = _HEAVIEST_BREACH if settle else min(_HEAVIEST_BREACH, weight + weight // 8 + 1)
         elif clashing and not settle:
             weight = max(_CLASH // 2, weight - weight // 8)
+            if walk.leap[0] > 0 and now - reached_at > k + 50:
+                walk.leap[0], reached_at, retake = (
+                    (walk.leap[0] / 4 if walk.leap[0] > _LEAST_LEAP else 0.0),
+                    now,
+                    True,
+                )
         else:
             found, settle, weight = True, False, _CLASH
             for place in range(k):
                 walk.best[place] = walk.members[place]
-            aim = max(_smallest_entry(walk), np.float32(0))
-            if aim >= enough:
+            reached = max(float(_smallest_entry(walk)), 0.0)
+            if reached >= enough:
                 break
+            # Among many members each success gains little, so easy ones are leapt over.
+            if now - reached_at < k // 2:
+                walk.leap[0] = 2 * walk.leap[0] + _LEAST_LEAP
+            reached_at, retake = now, True
+        if retake:
+            aim = np.float32(reached * (1 + walk.leap[0]))
             steepness = _take_aim(walk, aim, slope)
             done += aiming_work
         if done >= work + aiming_work or locked == k:

@@ -9,8 +9,7 @@ from freewidth.solve.compiled import kernel, step
 from freewidth.solve.maxsum.relaxation import FREE, PICKED, Model, Node, Scratch, node_of, relax
 from freewidth.solve.rules import is_closed, spare_seats, tally
 
-import os
-_LOOSENESS = float(os.environ.get("LOOSE", 0.5))
+_LOOSENESS = 0.5
 _STEPS = 200
 
 Stack = tuple[np.ndarray, np.ndarray]  # the rows of whole numbers and of reals of some nodes, the next last
@@ -33,7 +32,9 @@ def explore(
     height = len(stack[0])
     wholes[:height], reals[:height] = stack
     best = np.empty(model.rules.need, np.int64)
-    depth, value, work = _explore(model, twins, wholes, reals, height - 1, Scratch.of(model), best, cutoff, budget)
+    depth, value, work = _explore(
+        model, twins, wholes, reals, height - 1, Scratch.of(model), best, cutoff, budget
+    )
     left = wholes[: depth + 1].copy(), reals[: depth + 1].copy()
     return left, (Find(best, value) if value > cutoff else None), work
 
@@ -43,7 +44,11 @@ def _drop(node: Node, scratch: Scratch, place: int) -> None:
     """Rule out one free item. The last free item takes its place."""
     node.sizes[FREE] -= 1
     end = node.sizes[FREE]
-    node.items[place], node.shares[place], node.base[place] = node.items[end], node.shares[end], node.base[end]
+    node.items[place], node.shares[place], node.base[place] = (
+        node.items[end],
+        node.shares[end],
+        node.base[end],
+    )
     scratch.slopes[place] = scratch.slopes[end]
 
 
@@ -87,7 +92,7 @@ def _can_meet_quota(model: Model, node: Node, scratch: Scratch) -> bool:
 
 @step
 def _drop_by_longest_links(model: Model, node: Node, scratch: Scratch, cutoff: float) -> bool:
-    """An item adds at most its base and half its longest links. Drop each that is too weak beside the best."""
+    """An item adds at most its base and half its longest links. Drop those too weak for the cutoff."""
     need, ceilings, best = model.rules.need - node.sizes[PICKED], scratch.slopes, scratch.gradient
     for rank in range(need - 1):
         best[rank] = -np.inf
@@ -107,7 +112,7 @@ def _drop_by_longest_links(model: Model, node: Node, scratch: Scratch, cutoff: f
 
 @step
 def _fix_by_reduced_cost(model: Model, node: Node, scratch: Scratch, cut: float, room: float) -> bool:
-    """Decide each item for which the other choice would cost the bound all its room; say if any had a share."""
+    """Decide each item whose other choice would cost the bound all its room; say if y has changed."""
     moved = False
     for place in range(node.sizes[FREE] - 1, -1, -1):
         if cut - scratch.slopes[place] >= room:

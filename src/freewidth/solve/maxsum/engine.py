@@ -4,18 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from freewidth.solve.arrays import best_of_each, largest, union
 from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job, Shared
 from freewidth.solve.engine import Goal
 from freewidth.solve.maxsum import swaps
 from freewidth.solve.maxsum.hull import concavity_shift
+from freewidth.solve.maxsum.lift import Lifts
 from freewidth.solve.maxsum.part import Part
 from freewidth.solve.maxsum.proof import narrowed, prove
 from freewidth.solve.maxsum.question import Question
-from freewidth.solve.maxsum.lift import Lifts
 from freewidth.solve.maxsum.relaxation import ROOT_LOOSENESS, Relaxed, relax_root
 from freewidth.solve.maxsum.tree import Tree
 from freewidth.solve.problem import Problem
-from freewidth.solve.pull import best_of_each, largest, pull_ceilings, pulls
+from freewidth.solve.pull import pull_ceilings, pulls
 
 # Up to this many rows the working set is the whole pool.
 WHOLE_POOL_ROWS = 128
@@ -36,6 +37,17 @@ class MaxSum:
 
     def scout(self, goal: Goal, start: np.ndarray, work: int) -> Job[None]:
         part, places = yield from self._holding(start)
+        membership, floors = self._problem.membership, goal.quota.floors
+        short = membership.counts(np.concatenate([part.chosen, part.rows])) < floors
+        if short.any():
+            merits = yield from self._ceilings(start, np.ones(len(start)))
+            fresh = []
+            for column in np.flatnonzero(short[membership.cell_sets].any(axis=0)):
+                sets = membership.cell_sets[membership.cell_of, column]
+                rows = np.flatnonzero(short[sets])
+                fresh.append(rows[best_of_each(sets[rows], merits[rows], floors * 5 // 4 + 2)])
+            yield from self._grow(union(start, *fresh), part)
+            part, places = yield from self._holding(start)
         yield from self._walk(goal, part, places, work)
 
     def refute(self, goal: Goal, target: float) -> Job[None]:
@@ -108,7 +120,7 @@ class MaxSum:
             kept = part.rows
         elif self._last is not None:
             kept = self._last[0].rows[largest(self._last[1].excess, _MOST_WORKING // 2 + 2 * problem.k)]
-        rows = np.union1d(kept, fresh)
+        rows = union(kept, fresh)
         rows = np.setdiff1d(rows, included) if len(included) else rows
         part = yield from Part.of(problem, self._crew, included, rows, self._shift)
         self._working = part if part.shift == self._shift else replace(part, shift=self._shift)
@@ -149,12 +161,16 @@ class MaxSum:
         elif self._last[0] is part:
             shares = self._last[1].shares
         else:
-            _, here, there = np.intersect1d(part.rows, self._last[0].rows, assume_unique=True, return_indices=True)
+            _, here, there = np.intersect1d(
+                part.rows, self._last[0].rows, assume_unique=True, return_indices=True
+            )
             shares[here] = self._last[1].shares[there]
         root = yield from relax_root(part.model(goal.quota), part.worth, part.gains, shares, question.cutoff)
         self._last = part, root
         if root.bound > question.cutoff:
-            yield from self._walk(goal, part, largest(root.shares, len(places)), 30 * len(places) * len(shares))
+            yield from self._walk(
+                goal, part, largest(root.shares, len(places)), 30 * len(places) * len(shares)
+            )
         return part, root
 
     def _ceilings(self, sources: np.ndarray, weights: np.ndarray) -> Job[np.ndarray]:
@@ -167,10 +183,10 @@ class MaxSum:
     def _rows_in_doubt(
         self, question: Question, part: Part, root: Relaxed
     ) -> Job[tuple[np.ndarray, np.ndarray, float, bool]]:
-        """Rows outside the working set, ceilings on their excess, their rise, and whether the list is complete.
+        """Rows outside the working set, ceilings on their excess, their rise, and whether that is all.
 
-        It is complete if it holds every row that a better selection could. Otherwise it holds some that raise
-        the bound enough to be worth moving the tangent for.
+        All means every row that a better selection could hold. Otherwise they are some that raise the bound
+        enough to be worth moving the tangent for.
         """
         problem, space, cell_of = self._problem, self._problem.space, self._problem.membership.cell_of
         if len(part.rows) + len(part.chosen) == space.size:
@@ -193,7 +209,9 @@ class MaxSum:
         for count in (8 * (problem.k + FRESH_ROWS), len(rows)):
             places = largest(excess, count)
             if space.has_loose_pull_ceilings and len(places):
-                exact = yield from pulls(space, self._crew, sources, weights * problem.pair_weight, rows[places])
+                exact = yield from pulls(
+                    space, self._crew, sources, weights * problem.pair_weight, rows[places]
+                )
                 exact += offsets[cell_of[rows[places]]]
                 excess[places] = exact if problem.gains is None else exact + problem.gains[rows[places]]
             rise = float(excess[largest(excess, problem.k)].clip(min=0).sum())

@@ -5,8 +5,8 @@ The larger the diagonal, the less a fractional point can gain over a whole one, 
 
 import numpy as np
 
+from freewidth.solve.arrays import spans
 from freewidth.solve.crew import Job
-from freewidth.solve.space import spans
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _BLOCK = 64
@@ -31,7 +31,11 @@ def larger_diagonal(hull: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
     """A diagonal that keeps a concave matrix concave and leaves no room for more in the same proportions."""
     distinct, alone, weights = _room_on_diagonal(hull, diagonal)
     larger = diagonal.copy()
-    larger[distinct] += alone * weights * max(0.0, _largest_multiple(hull[distinct][:, distinct], diagonal[distinct], weights))
+    larger[distinct] += (
+        alone
+        * weights
+        * max(0.0, _largest_multiple(hull[distinct][:, distinct], diagonal[distinct], weights))
+    )
     return larger
 
 
@@ -40,7 +44,9 @@ def larger_diagonal_by_trial(hull: np.ndarray, diagonal: np.ndarray) -> Job[np.n
     distinct, alone, weights = _room_on_diagonal(hull, diagonal)
     matrix, multiple, proven = hull[distinct][:, distinct], 0.25, 0.0
     for change in (0.125, 0.0625, 0.0):
-        concave = yield from _is_concave(matrix, diagonal[distinct] + multiple * weights + _cholesky_error(hull))
+        concave = yield from _is_concave(
+            matrix, diagonal[distinct] + multiple * weights + _cholesky_error(hull)
+        )
         proven = multiple if concave else proven
         multiple += change if concave else -change
     larger = diagonal.copy()

@@ -12,17 +12,16 @@ import numpy as np
 
 from freewidth.quota.model import Quota
 from freewidth.solve.crew import Job, Shared
-from freewidth.solve.maxsum.part import Part
 from freewidth.solve.maxsum.hull import concave_diagonal, eigenvalue_work
+from freewidth.solve.maxsum.part import Part
 from freewidth.solve.maxsum.relaxation import Model
 
-import os
-_CORNER = float(os.environ.get("CORNER", 3.0))  # Y is bordered by this multiple of x
-_PENALTY = float(os.environ.get("PEN", 15.0))
+_CORNER = 3.0  # Y is bordered by this multiple of x
+_PENALTY = 15.0
 _DAMPING = 0.85
 
 
-FIRST_STEPS, LATER_STEPS = int(os.environ.get("FS", 60)), int(os.environ.get("LS", 20))
+FIRST_STEPS, LATER_STEPS = 60, 20
 _MOST_KEPT = 24
 
 
@@ -65,7 +64,9 @@ class Lifts:
     def _lift(self, core: Part, quota: Quota, shares: np.ndarray, done: list[Lifted]) -> Job[None]:
         splitting = _Splitting(core.rows, core.model(quota), core.gains, shares)
         resumed = self._last is not None and splitting.resume(self._last)
-        done.append(Lifted(core.rows, *(yield from splitting.improve(LATER_STEPS if resumed else FIRST_STEPS))))
+        done.append(
+            Lifted(core.rows, *(yield from splitting.improve(LATER_STEPS if resumed else FIRST_STEPS)))
+        )
         if len(self._kept) >= _MOST_KEPT:
             self._kept.popitem()
         self._kept[id(quota)], self._last, self._under_way = done[0], splitting, None
@@ -120,7 +121,7 @@ class _Splitting:
         return roots @ roots.T
 
     def _nearest_allowed(self, matrix: np.ndarray) -> np.ndarray:
-        """No entry below zero, and the border and the diagonal telling of the same shares, inside the quota."""
+        """No entry below zero, and the same shares in the border and the diagonal, inside the quota."""
         rules = self._model.rules
         wanted = (matrix.diagonal()[1:] + 2 * _CORNER * matrix[0, 1:]) / (1 + 2 * _CORNER**2)
         sets, columns = rules.sets.ravel(), rules.sets.shape[1]

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from freewidth.quota.model import Quota
+from freewidth.solve.arrays import spans
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.maxsum.relaxation import Model
 from freewidth.solve.problem import Problem
 from freewidth.solve.pull import pulls
 from freewidth.solve.rules import Rules
-from freewidth.solve.space import spans
 
 _FEW_SEATS = 6  # with no more than these left to fill, the longest links give a useful bound
 
@@ -27,7 +27,9 @@ class Part:
     shift: float  # taken from the diagonal, it makes `links` concave
 
     @classmethod
-    def of(cls, problem: Problem, crew: Crew, chosen: np.ndarray, rows: np.ndarray, shift: float) -> Job["Part"]:
+    def of(
+        cls, problem: Problem, crew: Crew, chosen: np.ndarray, rows: np.ndarray, shift: float
+    ) -> Job["Part"]:
         space, links = problem.space, np.empty((len(rows), len(rows)))
 
         def fill(span: slice) -> None:
@@ -36,7 +38,9 @@ class Part:
         yield from crew.sweep(fill, len(rows), 1 + len(rows) * space.pair_work // 2)
         gains = np.zeros(len(rows)) if problem.gains is None else problem.gains[rows]
         if len(chosen):
-            gains = gains + (yield from pulls(space, crew, chosen, np.full(len(chosen), problem.pair_weight), rows))
+            gains = gains + (
+                yield from pulls(space, crew, chosen, np.full(len(chosen), problem.pair_weight), rows)
+            )
         return cls(problem, chosen, problem.value(chosen) if len(chosen) else 0.0, rows, gains, links, shift)
 
     @cached_property
@@ -62,7 +66,14 @@ class Part:
         return Rules.of(self.problem.membership, quota, self.problem.k - len(self.chosen), self.rows)
 
     def model(self, quota: Quota) -> Model:
-        return Model(self.links, self.links, np.full(len(self.rows), -self.shift), self._longest, self.rules(quota), *self._scales)
+        return Model(
+            self.links,
+            self.links,
+            np.full(len(self.rows), -self.shift),
+            self._longest,
+            self.rules(quota),
+            *self._scales,
+        )
 
     def places(self, rows: np.ndarray) -> np.ndarray | None:
         """Where the rows of a selection stand, the chosen ones aside; None unless all are on offer."""

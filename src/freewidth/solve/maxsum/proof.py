@@ -1,9 +1,10 @@
-"""The proof on the rows left in doubt. Each tighter hull is worked out only after a search as long as that takes."""
+"""The proof on the rows left in doubt. A tighter hull is worked out only when a search has run long."""
 
 import math
 
 import numpy as np
 
+from freewidth.solve.arrays import union
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.maxsum import hull
 from freewidth.solve.maxsum.lift import Lifts
@@ -19,10 +20,12 @@ _WORTHWHILE = 0.6  # a lifted hull replaces the plain one if it leaves this part
 _MOST_LIFTS = 3
 
 
-def narrowed(crew: Crew, part: Part, root: Relaxed, room: float, others: np.ndarray) -> Job[tuple[Part, Relaxed]]:
+def narrowed(
+    crew: Crew, part: Part, root: Relaxed, room: float, others: np.ndarray
+) -> Job[tuple[Part, Relaxed]]:
     """Choose or drop each row of the part whose reduced cost leaves no choice, and add the other rows."""
     doubtful = np.abs(root.excess) < room
-    rows = np.union1d(part.rows[doubtful], others)
+    rows = union(part.rows[doubtful], others)
     shares = np.zeros(len(rows))
     shares[np.searchsorted(rows, part.rows[doubtful])] = root.shares[doubtful]
     certain = np.flatnonzero(root.excess >= room)
@@ -37,11 +40,19 @@ def prove(crew: Crew, question: Question, core: Part, root: Relaxed, lifts: Lift
     if model.rules.need < 0:
         return
     lifted = None if kept is None or not len(core.rows) else kept.applied_to(model, core.rows)
-    while lifted is None and len(core.rows) > max(MOST_FOR_A_BRANCH, model.rules.need) and model.rules.need > 0:
+    while (
+        lifted is None and len(core.rows) > max(MOST_FOR_A_BRANCH, model.rules.need) and model.rules.need > 0
+    ):
         size = len(core.rows)
-        if (yield from Tree(crew, question, core, model, root.shares, root.prices).search(_BEFORE_DIAGONAL * hull.eigenvalue_work(size))):
+        if (
+            yield from Tree(crew, question, core, model, root.shares, root.prices).search(
+                _BEFORE_DIAGONAL * hull.eigenvalue_work(size)
+            )
+        ):
             return
-        model = model._replace(diagonal=(yield from hull.larger_diagonal_by_trial(model.hull, model.diagonal)))
+        model = model._replace(
+            diagonal=(yield from hull.larger_diagonal_by_trial(model.hull, model.diagonal))
+        )
         root = yield from _relax(question, core, model, root)
         room = root.bound - question.cutoff
         if room <= 0:
@@ -56,7 +67,9 @@ def prove(crew: Crew, question: Question, core: Part, root: Relaxed, lifts: Lift
     yield from _search_and_lift(crew, question, core, lifted or model, root, lifts)
 
 
-def _search_and_lift(crew: Crew, question: Question, core: Part, model: Model, root: Relaxed, lifts: Lifts) -> Job[None]:
+def _search_and_lift(
+    crew: Crew, question: Question, core: Part, model: Model, root: Relaxed, lifts: Lifts
+) -> Job[None]:
     tree, size = Tree(crew, question, core, model, root.shares, root.prices), len(core.rows)
     # A probe is soon given up, so it uses the lifted hull of its level's proof and makes none.
     if question.target == -math.inf and 0 < model.rules.need < size <= hull.MOST_FOR_EIGENVALUES:
@@ -66,14 +79,20 @@ def _search_and_lift(crew: Crew, question: Question, core: Part, model: Model, r
                 return
             diagonal = hull.larger_diagonal(model.hull, model.diagonal)
             before = yield from _relax(question, core, model._replace(diagonal=diagonal), root)
-            lifted = (yield from lifts.lift(core, question.goal.quota, before.shares)).applied_to(model, core.rows)
+            lifted = (yield from lifts.lift(core, question.goal.quota, before.shares)).applied_to(
+                model, core.rows
+            )
             assert lifted is not None
             root = yield from _relax(question, core, lifted, before)
             if root.bound - question.cutoff > _WORTHWHILE * (before.bound - question.cutoff):
                 if model.hull is model.links:
                     lifts.forget(question.goal.quota)
                 break
-            model, tree, budget = lifted, Tree(crew, question, core, lifted, root.shares, root.prices), 10 * budget
+            model, tree, budget = (
+                lifted,
+                Tree(crew, question, core, lifted, root.shares, root.prices),
+                10 * budget,
+            )
     yield from tree.search(math.inf)
 
 

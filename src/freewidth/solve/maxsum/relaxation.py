@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from freewidth.solve.arrays import union
 from freewidth.solve.bitset import at
 from freewidth.solve.compiled import kernel, step
 from freewidth.solve.crew import SLICE, Job
@@ -77,7 +78,7 @@ def root_rows(
 def free_items(model: Model, wholes: np.ndarray) -> np.ndarray:
     """The items that are free in any of these nodes."""
     items = wholes[:, wholes.shape[1] - len(model.links) :]
-    return np.unique(items[np.arange(len(model.links)) < wholes[:, FREE, None]])
+    return union(items[np.arange(len(model.links)) < wholes[:, FREE, None]])
 
 
 @step
@@ -144,7 +145,9 @@ def _best_step(model: Model, node: Node, scratch: Scratch, up: int) -> tuple[int
             for column in range(rules.sets.shape[1]):
                 here, there = rules.sets[rising, column], rules.sets[at(item), column]
                 if here != there:
-                    bend += model.stiffness * (_is_limited(rules, node, here) + _is_limited(rules, node, there))
+                    bend += model.stiffness * (
+                        _is_limited(rules, node, here) + _is_limited(rules, node, there)
+                    )
             if rise * rise > best_gain * bend:
                 best, best_gain, best_amount = place, rise * rise / bend, rise / bend
     return best, best_amount
@@ -167,7 +170,9 @@ def _bound(model: Model, node: Node, scratch: Scratch, cut: float) -> tuple[floa
             item = at(node.items[place])
             bound -= 0.5 * share * (scratch.gradient[place] - node.base[place] + 0.5 * model.diagonal[item])
     for s in range(len(rules.floors)):
-        bound += scratch.prices[s] * (node.counts[s] - (rules.floors[s] if scratch.prices[s] > 0 else rules.caps[s]))
+        bound += scratch.prices[s] * (
+            node.counts[s] - (rules.floors[s] if scratch.prices[s] > 0 else rules.caps[s])
+        )
     return bound, shortfall
 
 
@@ -207,7 +212,12 @@ def relax(
                 for s in range(len(scratch.prices)):
                     drift += abs(scratch.prices[s] - node.multipliers[s])
                 settled = level and drift <= model.precision
-                if bound <= cutoff or settled or taken >= steps or shortfall + drift <= looseness * (bound - cutoff):
+                if (
+                    bound <= cutoff
+                    or settled
+                    or taken >= steps
+                    or shortfall + drift <= looseness * (bound - cutoff)
+                ):
                     return bound, cut, passes
                 if level or scratch.slopes[up] - scratch.slopes[down] < drift:
                     for s in range(len(scratch.prices)):
@@ -229,7 +239,13 @@ def relax(
 
 @kernel
 def _relax_root(
-    model: Model, wholes: np.ndarray, reals: np.ndarray, scratch: Scratch, cutoff: float, looseness: float, steps: int
+    model: Model,
+    wholes: np.ndarray,
+    reals: np.ndarray,
+    scratch: Scratch,
+    cutoff: float,
+    looseness: float,
+    steps: int,
 ) -> tuple[float, float, int]:
     return relax(model, node_of(model, wholes, reals), scratch, cutoff, looseness, steps)
 
@@ -239,10 +255,14 @@ class Relaxed(NamedTuple):
     cut: float
     shares: np.ndarray
     prices: np.ndarray
-    excess: np.ndarray  # of each item's slope over the cut: what the bound loses if the item goes the other way
+    excess: (
+        np.ndarray
+    )  # of each item's slope over the cut: what the bound loses if the item goes the other way
 
 
-def relax_root(model: Model, worth: float, gains: np.ndarray, shares: np.ndarray, cutoff: float) -> Job[Relaxed]:
+def relax_root(
+    model: Model, worth: float, gains: np.ndarray, shares: np.ndarray, cutoff: float
+) -> Job[Relaxed]:
     """Solve the relaxation with every item free, starting from these shares."""
     size, sets = len(shares), len(model.rules.floors)
     wholes, reals = root_rows(model, worth, gains, shares, np.zeros(sets))

@@ -10,6 +10,7 @@ from freewidth.solve.dice import new_dice, roll
 from freewidth.solve.rules import Rules, breach, tally, total_breach
 
 _MEMBER = 1 << 60  # the time until which a member may not enter
+_LONGEST_MENDING = 200_000_000  # of work
 
 
 class _Walk(NamedTuple):
@@ -62,27 +63,38 @@ def _breach_change(rules: Rules, counts: np.ndarray, leaver: int, entrant: int) 
 
 
 @step
+def _is_wanted(rules: Rules, counts: np.ndarray, item: int) -> bool:
+    wanted = False
+    for s in rules.sets[item]:
+        wanted |= counts[s] < rules.floors[s]
+    return wanted
+
+
+@step
 def _best_swap(walk: _Walk, rules: Rules, now: int, broken: bool, record: float) -> tuple[int, int, int]:
-    """The place, entrant and work of the swap that mends the quota most, and then gains most.
+    """The place, entrant and work of the best swap; while the quota is broken, of those that mend it.
 
     A tabu swap is allowed if it gains more than `record`.
     """
     weakest, work = np.inf, len(walk.pulls)
     for member in walk.members:
         weakest = min(weakest, walk.pulls[member])
+    short = False
+    for s in range(len(walk.counts)):
+        short |= walk.counts[s] < rules.floors[s]
     best_place, best_entrant, best_change, best_gain = -1, -1, 1, -np.inf
     first = roll(walk.dice, len(walk.pulls))
     for offset in range(first, first + len(walk.pulls)):
         entrant = offset if offset < len(walk.pulls) else offset - len(walk.pulls)
         pull = walk.pulls[at(entrant)]
-        if walk.out_until[at(entrant)] == _MEMBER:
+        if walk.out_until[at(entrant)] == _MEMBER or (short and not _is_wanted(rules, walk.counts, entrant)):
             continue
         # Links are never negative, so no swap gains more than the difference in pull.
-        floor = best_gain if not broken and best_change == 0 else -np.inf
+        floor = best_gain if best_change <= (-1 if broken else 0) else -np.inf
         if pull - weakest <= floor:
             continue
         links, barred = walk.links[at(entrant)], walk.out_until[at(entrant)] > now
-        work += len(walk.members) * (8 if broken else 1)
+        work += len(walk.members) * (8 if floor == -np.inf else 1)
         for place in range(len(walk.members)):
             leaver = walk.members[place]
             gain = pull - walk.pulls[at(leaver)] - links[at(leaver)]
@@ -113,8 +125,11 @@ def _improve(walk: _Walk, rules: Rules, patience: int, work: int) -> tuple[bool,
         if not broken and value > best_value + 1e-12 * abs(walk.pulls[walk.members[0]]):
             best_value, last_gain = value, now
             copy_into(walk.best, walk.members)
-        if done > work + size * k or now - last_gain > patience + (2 * k if best_value == -np.inf else 0):
-            return best_value > -np.inf, done
+        found = best_value > -np.inf
+        if done > (work + size * k if found else _LONGEST_MENDING) or now - last_gain > patience + (
+            0 if found else 2 * k
+        ):
+            return found, done
         now += 1
         record = np.inf if broken else best_value - value + 1e-12 * abs(walk.pulls[walk.members[0]])
         place, entrant, scanning = _best_swap(walk, rules, now, broken, record)

@@ -12,10 +12,9 @@ from freewidth.solve.maxsum.part import Part
 from freewidth.solve.maxsum.question import Question
 from freewidth.solve.maxsum.relaxation import Model, free_items, root_rows
 
-import os
 _BRANCH_BUDGET = 1_500_000
 # A branch is searched for this many times the work of finding a diagonal before that is done.
-_PATIENCE = float(os.environ.get("SPAT", 1.0))
+_PATIENCE = 1.0
 _SHRINKAGE = 0.8  # it is done again only for a branch with this part of the items, or less
 MOST_FOR_A_BRANCH = 600
 
@@ -29,14 +28,16 @@ class _Branch:
 
 
 class Tree:
-    def __init__(self, crew: Crew, question: Question, core: Part, model: Model, shares: np.ndarray, prices: np.ndarray) -> None:
+    def __init__(
+        self, crew: Crew, question: Question, core: Part, model: Model, shares: np.ndarray, prices: np.ndarray
+    ) -> None:
         self._crew, self._question, self._core, self._twins = crew, question, core, core.twins
         self._cutoff = question.cutoff
         wholes, reals = root_rows(model, core.worth, core.gains, shares, prices)
         self._frontier = Frontier(crew, self._expand, _Branch((wholes[None], reals[None]), model, np.inf))
 
     def search(self, budget: float) -> Job[bool]:
-        """Offer each selection above the cutoff as it is found; say whether the whole core has been searched."""
+        """Offer each selection above the cutoff; say whether the whole core has been searched."""
         while self._frontier and budget > 0:
             self._cutoff = self._question.cutoff
             finds, work = self._frontier.advance()
@@ -70,4 +71,6 @@ def _with_larger_diagonal(branch: _Branch, items: np.ndarray) -> _Branch:
     model, diagonal = branch.model, branch.model.diagonal.copy()
     diagonal[items] = hull.larger_diagonal(model.hull[items].take(items, axis=1), diagonal[items])
     gained = (diagonal - model.diagonal).max() > 1e-6 * model.stiffness
-    return _Branch(branch.stack, model._replace(diagonal=diagonal), len(items) * (_SHRINKAGE if gained else 0.5))
+    return _Branch(
+        branch.stack, model._replace(diagonal=diagonal), len(items) * (_SHRINKAGE if gained else 0.5)
+    )
