@@ -28,7 +28,7 @@ def random_features(rng, size, metric):
     if style == 3:  # near ties, just outside the tolerance
         points += rng.normal(size=shape) * 1e-7
     if rng.random() < 0.3:
-        points[rng.integers(size, size=3)] = points[0]
+        points[rng.integers(size, size=rng.choice([3, size]))] = points[0]
     return points + 1e9 if metric != "cosine" and rng.random() < 0.15 else points
 
 

@@ -14,7 +14,9 @@ from freewidth.solve.maxmin import balls, cliques, hunt, rough, scout
 from freewidth.solve.maxmin import engine as maxmin
 from freewidth.solve.maxsum import engine as maxsum
 from freewidth.solve.maxsum import lift, proof, tree
-from tests.solve.cases import enumerate_all, meets, optima, random_case
+from freewidth.solve.problem import Problem
+from freewidth.solve.space import Space
+from tests.solve.cases import enumerate_all, meets, membership_from, optima, random_case, random_quotas
 
 CLUSTERS = [
     (scout, "WHOLE_POOL_ROWS", 0),
@@ -25,7 +27,7 @@ BRANCHING = [(cliques, "_PATIENCE", 0), (frontier, "SLICE", 1), (frontier, "WORT
 PRODUCTS = [(rough, "PRODUCT_COLUMNS", 1), (rough, "PRODUCT_TERMS", 0)]
 COVERS = [(cliques, "_COVERED_SEARCH", 0), (cliques, "_FIRST_ROUNDS", 1), (cliques, "_USEFUL_ROOM", 99)]
 PROBES = [(prover, "PROBE_AFTER", 0), (campaign, "_FIRST_ROUND", 10), (campaign, "QUICK_GREEDY", 0)]
-WORKING_SET = [(maxsum, "WHOLE_POOL_ROWS", 0), (maxsum, "FRESH_ROWS", 0)]
+WORKING_SET = [(maxsum, "WHOLE_POOL_ROWS", 0), (maxsum, "FRESH_ROWS", 0), (maxsum, "MANY_IN_DOUBT", 0)]
 SHORT_BRANCHES = [(tree, "_BRANCH_BUDGET", -(10**9)), (tree, "_PATIENCE", 0), *BRANCHING[1:]]
 LIFTS = [
     (proof, "_BEFORE_LIFT", 0),
@@ -129,3 +131,48 @@ def test_a_search_stopped_at_any_step_brackets_the_optimum(objective):
                 assert_brackets(problem, quota, outcome, expected[level], seed)
                 open_gaps += outcome.value < outcome.bound
     assert open_gaps > 500
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_all_routes_agree_on_pools_too_large_to_enumerate(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    objective, size, k = ("maxmin", "maxsum")[seed % 2], 400, int(rng.integers(5, 11))
+    points = rng.lognormal(size=(size, rng.choice([2, 4]))).round(rng.choice([0, 3])) + 1e6
+    membership = membership_from(rng.integers(0, 3, (size, 1 + seed % 3 // 2)))
+    space = Space.from_features(points, rng.choice(["euclidean", "sqeuclidean", "manhattan"]))
+    problem, quotas = Problem(space, membership, k, objective), random_quotas(rng, membership, k, 3)
+    routes = {
+        "maxmin": [[], CLUSTERS, [*CLUSTERS, (cliques, "_PATIENCE", 0), *COVERS], PRODUCTS],
+        "maxsum": [[(maxsum, "WHOLE_POOL_ROWS", size)], [], WORKING_SET],
+    }
+    answers = []
+    for route, changes in enumerate(routes[objective]):
+        with monkeypatch.context() as patch:
+            for change in changes:
+                patch.setattr(*change)
+            outcomes = solve_levels(problem, quotas, Effort(workers=1 + route % 2, seed=route)).outcomes
+        assert all(outcome.value == outcome.bound for outcome in outcomes)
+        answers.append([outcome.value for outcome in outcomes])
+    assert all(answer == pytest.approx(answers[0], rel=1e-9) for answer in answers)
+
+
+@pytest.mark.parametrize("objective", ["maxmin", "maxsum"])
+def test_the_same_seed_and_workers_give_the_same_rows(objective):
+    rng = np.random.default_rng(0)
+    points = rng.integers(0, 12, (4000, 3)).astype(float)
+    membership = membership_from(rng.integers(0, 3, (4000, 1)))
+    problem = Problem(Space.from_features(points, "sqeuclidean"), membership, 7, objective)
+    quotas = random_quotas(rng, membership, 7, 2)
+    first, second = (solve_levels(problem, quotas, Effort(workers=2, seed=3)).outcomes for _ in range(2))
+    assert first[0].value == first[0].bound
+    assert all(np.array_equal(one.rows, other.rows) for one, other in zip(first, second, strict=True))
+
+
+def test_thousands_of_copies_do_not_stop_a_max_sum_proof():
+    rng = np.random.default_rng(0)
+    points = rng.integers(0, 2, (20_000, 2)).astype(float)
+    membership = membership_from(rng.integers(0, 3, (20_000, 1)))
+    problem = Problem(Space.from_features(points, "euclidean"), membership, 6, "maxsum")
+    (outcome,) = solve_levels(problem, random_quotas(rng, membership, 6, 0), Effort(time_limit=20)).outcomes
+    # Two opposite corners of the square twice, and the other two once.
+    assert outcome.bound == outcome.value == pytest.approx(8 + 5 * 2**0.5)

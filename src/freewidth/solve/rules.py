@@ -25,6 +25,10 @@ class Rules(NamedTuple):
     def among(self, kept: np.ndarray) -> "Rules":
         return Rules(self.need, self.sets[kept], self.column_starts, self.floors, self.caps)
 
+    def binding_sets(self) -> np.ndarray:
+        """`sets`, with −1 for those with neither a floor nor a cap, which need not be told apart."""
+        return np.where(((self.floors > 0) | (self.caps < self.need))[self.sets], self.sets, -1)
+
     def after(self, chosen: np.ndarray) -> "Rules":
         """What is left to meet once these items are chosen."""
         counts = np.bincount(self.sets[chosen].ravel(), minlength=len(self.floors))

@@ -58,7 +58,7 @@ class _Balls:
         else:
             self._rounds_in_vain, self._step = 0, 0.6 * self._step
         self._squared_radius = min(self._squared_radius, float(squares.max()))
-        if self._squared_radius > 0:
+        if squares[rim].any():
             yield from self._move(rim, squares[rim])
         return self._space.across(self._space.from_squared(self._squared_radius))
 

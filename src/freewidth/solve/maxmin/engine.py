@@ -135,14 +135,11 @@ class MaxMin:
 
     def _kinds(self, quota: Quota) -> tuple[np.ndarray, Rules]:
         """Number the rows so that equal numbers are alike to the quota; and the rules for those numbers."""
-        membership, k = self._problem.membership, self._problem.k
+        membership = self._problem.membership
         cell_count, included = len(membership.cell_sizes), membership.included
         cells = np.concatenate([np.arange(cell_count), membership.cell_of[included]])
         rules = self._rules(quota, cells, np.arange(len(cells)) >= cell_count if len(included) else None)
-        # Sets with neither a floor nor a cap need not be told apart.
-        binding = (rules.floors > 0) | (rules.caps < k)
-        told_apart = np.where(binding[rules.sets], rules.sets, -1)
-        _, examples, kind_of = np.unique(told_apart, axis=0, return_index=True, return_inverse=True)
+        _, examples, kind_of = np.unique(rules.binding_sets(), axis=0, return_index=True, return_inverse=True)
         kinds = kind_of.astype(np.int32)[membership.cell_of]
         kinds[included] = kind_of[cell_count:]
         return kinds, rules.among(examples)

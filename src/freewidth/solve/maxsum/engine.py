@@ -8,6 +8,7 @@ from freewidth.solve.arrays import best_of_each, largest, union
 from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job, Shared
 from freewidth.solve.engine import Goal
 from freewidth.solve.maxsum import swaps
+from freewidth.solve.maxsum.copies import without_surplus_copies
 from freewidth.solve.maxsum.hull import concavity_shift
 from freewidth.solve.maxsum.lift import Lifts
 from freewidth.solve.maxsum.part import Part
@@ -22,6 +23,7 @@ from freewidth.solve.pull import pull_ceilings, pulls
 WHOLE_POOL_ROWS = 128
 # Branching holds two matrices of the rows in doubt.
 MOST_IN_DOUBT = 3000
+MANY_IN_DOUBT = 300
 FRESH_ROWS = 48  # join the working set at a time, besides one for each seat
 _MOST_WORKING = 1500  # rows, besides three for each seat
 
@@ -73,6 +75,8 @@ class MaxSum:
                 break
             yield from self._grow(rows[excess > 0], part)
         others = rows[excess > -room]
+        if len(others) > MANY_IN_DOUBT:
+            others = yield from without_surplus_copies(problem, others, excess[excess > -room])
         if len(others) + np.count_nonzero(np.abs(root.excess) < room) > MOST_IN_DOUBT:
             yield from self._grow(rows[largest(excess, _MOST_WORKING // 2)], part)  # for the scout
             return

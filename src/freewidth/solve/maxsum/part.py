@@ -85,14 +85,21 @@ class Part:
     def selection(self, places: np.ndarray) -> np.ndarray:
         return np.concatenate([self.chosen, self.rows[places]])
 
+    def twins(self, rules: Rules) -> np.ndarray:
+        """A number for each row, the same for rows that can take each other's place under the rules."""
+        if self._copies is None:
+            return np.arange(len(self.rows))
+        return np.unique(np.column_stack([self._copies, rules.binding_sets()]), axis=0, return_inverse=True)[
+            1
+        ]
+
     @cached_property
-    def twins(self) -> np.ndarray:
-        """For each row, the first that has the same cell, the same gain and the same links to all others."""
-        twins = np.arange(len(self.rows))
-        cells = self.problem.membership.cell_of[self.rows]
-        for place in np.flatnonzero(np.count_nonzero(self.links == 0, axis=1) > 1):
-            alike = (self.links[place] == 0) & (cells == cells[place]) & (self.gains == self.gains[place])
-            first = alike.argmax()
+    def _copies(self) -> np.ndarray | None:
+        """For each row, the first that has the same gain and the same links to all others, if any."""
+        touching = np.flatnonzero(np.count_nonzero(self.links == 0, axis=1) > 1)
+        copies = np.arange(len(self.rows))
+        for place in touching:
+            first = ((self.links[place] == 0) & (self.gains == self.gains[place])).argmax()
             if (self.links[first] == self.links[place]).all():
-                twins[place] = twins[first]
-        return twins
+                copies[place] = first
+        return copies if len(touching) else None

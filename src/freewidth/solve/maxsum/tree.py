@@ -31,7 +31,7 @@ class Tree:
     def __init__(
         self, crew: Crew, question: Question, core: Part, model: Model, shares: np.ndarray, prices: np.ndarray
     ) -> None:
-        self._crew, self._question, self._core, self._twins = crew, question, core, core.twins
+        self._crew, self._question, self._core, self._twins = crew, question, core, core.twins(model.rules)
         self._cutoff = question.cutoff
         wholes, reals = root_rows(model, core.worth, core.gains, shares, prices)
         self._frontier = Frontier(crew, self._expand, _Branch((wholes[None], reals[None]), model, np.inf))
