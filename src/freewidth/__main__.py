@@ -1,6 +1,6 @@
 """`python -m freewidth`."""
 
-from freewidth.cli import main
+from freewidth.cli import run
 
 if __name__ == "__main__":
-    main(prog_name="freewidth")
+    run()
