@@ -12,21 +12,40 @@ def swap_until_stuck(problem: Problem, quota: Quota, start: np.ndarray) -> np.nd
     distances = problem.space.block(rows, everyone)  # [seat, row]
     value = problem.value(rows)
     while True:
-        values = _after_swaps(problem, rows, distances, value)
-        values[~_allowed_swaps(problem, quota, rows)] = -np.inf
-        seat, row = divmod(int(values.argmax()), len(everyone))
-        if values[seat, row] <= value + problem.tolerance(value):
+        entrants = _hopeful_rows(problem, rows, distances, value)
+        values = _after_swaps(problem, distances[:, rows], distances[:, entrants], rows, entrants, value)
+        values[~_allowed_swaps(problem, quota, rows, entrants)] = -np.inf
+        if values.max(initial=-np.inf) <= value + problem.tolerance(value):
             return np.sort(rows)
-        rows[seat], value = row, float(values[seat, row])
+        seat, place = divmod(int(values.argmax()), len(entrants))
+        rows[seat], value = entrants[place], float(values[seat, place])
         distances[seat] = problem.space.block(rows[seat : seat + 1], everyone)[0]
 
 
-def _after_swaps(problem: Problem, rows: np.ndarray, distances: np.ndarray, value: float) -> np.ndarray:
-    """[seat, row]: the value once that row takes that seat."""
+def _hopeful_rows(problem: Problem, rows: np.ndarray, distances: np.ndarray, value: float) -> np.ndarray:
+    """The rows outside the selection, less those under max-min that are too near to two of its members."""
+    hopeful = np.ones(distances.shape[1], np.bool_)
+    if problem.objective == "maxmin":
+        hopeful = (distances <= value).sum(axis=0, dtype=np.int16) <= 1
+    hopeful[rows] = False
+    return np.flatnonzero(hopeful)
+
+
+def _after_swaps(
+    problem: Problem,
+    among: np.ndarray,
+    distances: np.ndarray,
+    rows: np.ndarray,
+    entrants: np.ndarray,
+    value: float,
+) -> np.ndarray:
+    """[seat, entrant]: the value once that row takes that seat."""
     if problem.objective == "maxsum":
-        worth = problem.pair_weight * distances.sum(axis=0) + (0 if problem.gains is None else problem.gains)
-        return value - worth[rows, None] + worth - problem.pair_weight * distances
-    among = distances[:, rows]
+        leaving, entering = (
+            problem.pair_weight * block.sum(axis=0) + (0 if problem.gains is None else problem.gains[which])
+            for block, which in ((among, rows), (distances, entrants))
+        )
+        return value - leaving[:, None] + entering - problem.pair_weight * distances
     np.fill_diagonal(among, np.inf)
     closest_without = _smallest_of_the_others(among)
     np.fill_diagonal(closest_without, np.inf)
@@ -39,13 +58,12 @@ def _smallest_of_the_others(matrix: np.ndarray) -> np.ndarray:
     return np.where(matrix == lowest[0], lowest[1], lowest[0])
 
 
-def _allowed_swaps(problem: Problem, quota: Quota, rows: np.ndarray) -> np.ndarray:
+def _allowed_swaps(problem: Problem, quota: Quota, rows: np.ndarray, entrants: np.ndarray) -> np.ndarray:
     membership = problem.membership
     counts = membership.counts(rows)
     leaving, entering = membership.cell_sets[membership.cell_of[rows], None], membership.cell_sets[None]
     room = (counts > quota.floors)[leaving] & (counts < quota.caps)[entering]
-    allowed = ((leaving == entering) | room).all(axis=2)[:, membership.cell_of]
-    allowed[:, rows] = False
+    allowed = ((leaving == entering) | room).all(axis=2)[:, membership.cell_of[entrants]]
     if len(membership.included):
         allowed[np.isin(rows, membership.included)] = False
     return allowed

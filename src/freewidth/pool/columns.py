@@ -108,6 +108,14 @@ class NumberColumn(Column):
     def texts(self, rows: np.ndarray) -> list[str]:
         return list(map(str if self.values.dtype.kind in "iu" else text_of, self.cells(rows)))
 
+    def rows_holding(self, wanted: set[str]) -> np.ndarray:
+        """Only the rows with one of the wanted numbers are spelt out."""
+        if self.values.dtype.kind not in "iu":
+            return super().rows_holding(wanted)
+        numbers = [float(text) for text in wanted if text.isascii() and text.removeprefix("-").isdigit()]
+        rows = np.flatnonzero(np.isin(self.values.astype(np.float64), numbers))
+        return rows[[text in wanted for text in self.texts(rows)]]
+
     def numbers(self) -> np.ndarray:
         return self.values
 

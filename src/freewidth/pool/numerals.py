@@ -19,6 +19,7 @@ _MISSING = re.compile(
 )
 _PLAIN = re.compile(r"[+-]?(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _POINT_FOR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
+_ONLY_A_DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+", re.ASCII)
 _DRESSED = re.compile(
     r"(?P<sign>[+-]?) ?(?P<currency>(?:[A-Z]{1,2})?[$€£¥₹₩₽]|(?:USD|EUR|GBP|CHF) )? ?(?P<inner_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][+-]?\d+)?(?P<late_sign>-?)"
@@ -69,6 +70,8 @@ def is_plain(text: str) -> bool:
 def numeral(text: str) -> Numeral | None:
     if is_plain(text) and not _POINT_FOR_THOUSANDS.fullmatch(text):
         return Numeral(float(text), math.nan if "." in text else float(text), "")
+    if _ONLY_A_DECIMAL_COMMA.fullmatch(text):
+        return Numeral(math.nan, float(text.replace(",", ".")), "")
     if len(text) > 400:
         return None
     text = unicodedata.normalize("NFKC", text).translate(_SPELLINGS).strip().removeprefix("'")
