@@ -9,7 +9,18 @@ from pathlib import Path
 from benchmarks.hardware import describe_machine
 from benchmarks.session import Session
 
-SUITES = ("exact", "large", "published", "heuristics", "scaling", "command", "bulk", "reading", "sweep")
+SUITES = (
+    "exact",
+    "large",
+    "published",
+    "heuristics",
+    "scaling",
+    "columns",
+    "command",
+    "bulk",
+    "reading",
+    "sweep",
+)
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 

@@ -1,5 +1,6 @@
 """Both engines against enumeration, with the large-pool paths forced onto small pools."""
 
+import gc
 import itertools
 
 import numpy as np
@@ -13,7 +14,7 @@ from freewidth.solve.crew import Crew, finish
 from freewidth.solve.maxmin import balls, cliques, hunt, rough, scout
 from freewidth.solve.maxmin import engine as maxmin
 from freewidth.solve.maxsum import engine as maxsum
-from freewidth.solve.maxsum import lift, proof, tree
+from freewidth.solve.maxsum import lift, part, proof, tree
 from freewidth.solve.problem import Problem
 from freewidth.solve.space import Space
 from tests.solve.cases import enumerate_all, meets, membership_from, optima, random_case, random_quotas
@@ -176,3 +177,34 @@ def test_thousands_of_copies_do_not_stop_a_max_sum_proof():
     (outcome,) = solve_levels(problem, random_quotas(rng, membership, 6, 0), Effort(time_limit=20)).outcomes
     # Two opposite corners of the square twice, and the other two once.
     assert outcome.bound == outcome.value == pytest.approx(8 + 5 * 2**0.5)
+
+
+def test_whole_values_near_two_to_the_53_are_exact(monkeypatch):
+    monkeypatch.setattr(scout.Scout, "_walk", lambda *args: iter(()))
+    monkeypatch.setattr(maxsum.MaxSum, "_walk", lambda *args: iter(()))
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        upper = np.triu(2.0**50 + rng.integers(0, 4, (11, 11)), 1)
+        membership, distances = membership_from(rng.integers(0, 3, (11, 1))), upper + upper.T
+        space = Space.from_features(distances, "precomputed")
+        problem = Problem(space, membership, 4, ("maxmin", "maxsum")[seed % 2])
+        quotas = random_quotas(rng, membership, 4, 2)
+        assert problem.whole
+        outcomes = solve_levels(problem, quotas, Effort()).outcomes
+        assert [outcome.bound for outcome in outcomes] == optima(problem, quotas, distances)
+
+
+@pytest.mark.parametrize("objective", ["maxmin", "maxsum"])
+def test_a_finished_search_leaves_no_matrix_to_the_garbage_collector(objective):
+    rng = np.random.default_rng(0)
+    membership = membership_from(rng.integers(0, 3, (300, 1)))
+    problem = Problem(Space.from_features(rng.normal(size=(300, 3)), "euclidean"), membership, 8, objective)
+    quotas = random_quotas(rng, membership, 8, 2)
+    solve_levels(problem, quotas, Effort())  # compiling leaves garbage of its own
+    gc.collect()
+    gc.disable()
+    try:
+        solve_levels(problem, quotas, Effort())
+        assert not [thing for thing in gc.get_objects() if isinstance(thing, rough.Rough | part.Part)]
+    finally:
+        gc.enable()

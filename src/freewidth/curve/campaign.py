@@ -16,7 +16,7 @@ from freewidth.solve.problem import Outcome, Problem
 
 _FIRST_ROUND = 20_000_000
 _LONGEST_ROUND = 1_000_000_000
-_WAITING_SHARE = 0.3  # of their usual time, for later levels while the first is open
+_WAITING_SHARE = 0.3  # of its time, for a level that waits for OPT(0) or whose proof cannot be kept
 # Where farthest-first would take more work than this, it is first run on a sample.
 QUICK_GREEDY = 300_000_000
 _LARGEST_SAMPLE = 100_000
@@ -134,19 +134,19 @@ class Campaign:
         provers: dict[int, Prover] = {}
         budget, visited = _FIRST_ROUND, 1
         while leading := ledger.leading_open_levels():
+            everyone = leading
             share, visited, start = min(1.0, 3 / max(visited, len(leading))), 0, ledger.rows(0)
             while leading:
                 level = leading[0]
                 prover = provers.setdefault(level, Prover(problem, engine, LevelGoal(ledger, level)))
                 assert start is not None
-                if level and not ledger.is_closed(0) and provers[0].has_wide_gap:
-                    # No proof of a later level gives a verdict while the yardstick is so loose.
-                    yield from prover.scout(
-                        int(budget * share * _WAITING_SHARE), start, self._short_walk(level, start)
-                    )
-                else:
-                    part = 1.0 if not level else share if ledger.is_closed(0) else share * _WAITING_SHARE
-                    yield from prover.advance(int(budget * part), start, self._short_walk(level, start))
+                walk, part = self._short_walk(level, start), share if level else 1.0
+                waiting = level > 0 and not ledger.is_closed(0)
+                if waiting or level not in everyone[:kept]:
+                    part *= _WAITING_SHARE
+                # No proof of a later level gives a verdict while the yardstick is loose.
+                work_on = prover.scout if waiting and provers[0].has_wide_gap else prover.advance
+                yield from work_on(int(budget * part), start, walk)
                 start, visited = ledger.rows(level), visited + 1
                 everyone = ledger.leading_open_levels()
                 leading = [later for later in everyone if later > level]

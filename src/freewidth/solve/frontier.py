@@ -11,9 +11,11 @@ Find = TypeVar("Find")
 Expand = Callable[[Node], tuple[list[Node], Find | None, int]]
 
 
-class Frontier(Generic[Node, Find]):
-    def __init__(self, crew: Crew, expand: Expand[Node, Find], root: Node) -> None:
-        self._crew, self._expand = crew, expand
+class Frontier(Generic[Node]):
+    """It keeps no reference to its owner's methods: a cycle would hold large matrices until a collection."""
+
+    def __init__(self, crew: Crew, root: Node) -> None:
+        self._crew = crew
         self._stacks: list[list[Node]] = [[root]]
         self._quantum = WORTH_A_THREAD
 
@@ -24,23 +26,23 @@ class Frontier(Generic[Node, Find]):
     def __bool__(self) -> bool:
         return any(self._stacks)
 
-    def advance(self) -> tuple[list[Find], int]:
+    def advance(self, expand: Expand[Node, Find]) -> tuple[list[Find], int]:
         """Let every thread work through its own stack for a while; return their finds and the work."""
         if len(self._stacks) < self._crew.workers or not all(self._stacks):
             nodes = self.nodes
             self._stacks = [
                 nodes[first :: self._crew.workers] for first in range(min(len(nodes), self._crew.workers))
             ]
-        results = self._crew.map(self._work_through, self._stacks)
+        results = self._crew.map(lambda stack: self._work_through(expand, stack), self._stacks)
         # Rounds are short while threads run dry, so that work is dealt again soon.
         busy = len(self._stacks) == self._crew.workers and all(self._stacks)
         self._quantum = min(SLICE, self._quantum * 2) if busy else max(WORTH_A_THREAD, self._quantum // 2)
         return [find for find, _ in results if find is not None], max(work for _, work in results)
 
-    def _work_through(self, stack: list[Node]) -> tuple[Find | None, int]:
+    def _work_through(self, expand: Expand[Node, Find], stack: list[Node]) -> tuple[Find | None, int]:
         total, find = 0, None
         while stack and find is None and total < self._quantum:
-            nodes, find, work = self._expand(stack.pop())
+            nodes, find, work = expand(stack.pop())
             stack += nodes
             total += work
         return find, total

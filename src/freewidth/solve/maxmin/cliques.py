@@ -56,7 +56,7 @@ class CliqueSearch:
         self._heirs = np.full(len(names), -1)
         room = (_USEFUL_ROOM + _USEFUL_ROOM_PER_SEAT * graph.rules.need) * (4 if flat else 1)
         self._root = _Node(graph, names, alive, (), (names, alive), on_trunk=True, useful_room=room)
-        self._frontier: Frontier[_Node, np.ndarray] | None = None
+        self._frontier: Frontier[_Node] | None = None
 
     def reduce(self) -> Job[np.ndarray]:
         """Apply the reductions alone, and return the vertices that are left."""
@@ -69,9 +69,9 @@ class CliqueSearch:
         """A clique that meets the rules, or None once it is proven that there is none."""
         if not self._root.alive.any():
             return None
-        self._frontier = Frontier(self._crew, self._expand, self._root)
+        self._frontier = Frontier(self._crew, self._root)
         while self._frontier:
-            cliques, work = self._frontier.advance()
+            cliques, work = self._frontier.advance(self._expand)
             self.work += work
             yield work
             if cliques:

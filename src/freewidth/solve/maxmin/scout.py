@@ -25,7 +25,7 @@ class Scout:
     def __init__(self, problem: Problem, crew: Crew, rng: np.random.Generator) -> None:
         self._problem, self._crew, self._rng = problem, crew, rng
         self._bench: Rough | None = None
-        self.all_rows = Shared(self._matrix(None))
+        self.all_rows = Shared(_matrix(problem, crew, None))
         self._life = 0
         self._walks = 0
 
@@ -64,13 +64,8 @@ class Scout:
     def polish(self, goal: Goal, start: np.ndarray, near_rows: np.ndarray) -> Job[None]:
         """Offer a selection, and what a short walk among the rows near it makes of it."""
         goal.offer(start)
-        rough = yield from self._matrix(union(start, near_rows))
+        rough = yield from _matrix(self._problem, self._crew, union(start, near_rows))
         yield from self._walk(goal, rough, start, 20 * len(start) * len(rough.rows))
-
-    def _matrix(self, rows: np.ndarray | None) -> Job[Rough]:
-        rows = np.arange(self._problem.space.size) if rows is None else rows
-        by_cell = rows[np.argsort(self._problem.membership.cell_of[rows], kind="stable")]
-        return (yield from Rough.among(self._problem.space, self._crew, by_cell))
 
     def _walk(
         self, goal: Goal, rough: Rough, start: np.ndarray, work: int, above: float = 0.0
@@ -133,7 +128,14 @@ class Scout:
             ],
             self._rng.integers(space.size, size=spare // 4),
         ]
-        rough = yield from self._matrix(union(*chosen))
+        rough = yield from _matrix(self._problem, self._crew, union(*chosen))
         return rough, (
             len(rows) * work_each + len(rough.rows) ** 2 * space.pair_work // 3
         ) // self._crew.workers
+
+
+def _matrix(problem: Problem, crew: Crew, rows: np.ndarray | None) -> Job[Rough]:
+    """The matrix of these rows, or of all, with the rows of each cell together."""
+    rows = np.arange(problem.space.size) if rows is None else rows
+    by_cell = rows[np.argsort(problem.membership.cell_of[rows], kind="stable")]
+    return (yield from Rough.among(problem.space, crew, by_cell))

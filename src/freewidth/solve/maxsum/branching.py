@@ -21,7 +21,7 @@ class Find(NamedTuple):
 
 
 def explore(
-    model: Model, twins: np.ndarray, stack: Stack, cutoff: float, budget: int
+    model: Model, twins: np.ndarray, stack: Stack, cutoff: float, lead: float, budget: int
 ) -> tuple[Stack, Find | None, int]:
     """Search depth first for a selection above `cutoff`; return the open nodes, any find and the work.
 
@@ -33,7 +33,7 @@ def explore(
     wholes[:height], reals[:height] = stack
     best = np.empty(model.rules.need, np.int64)
     depth, value, work = _explore(
-        model, twins, wholes, reals, height - 1, Scratch.of(model), best, cutoff, budget
+        model, twins, wholes, reals, height - 1, Scratch.of(model), best, cutoff, lead, budget
     )
     left = wholes[: depth + 1].copy(), reals[: depth + 1].copy()
     return left, (Find(best, value) if value > cutoff else None), work
@@ -146,6 +146,7 @@ def _explore(
     scratch: Scratch,
     best: np.ndarray,
     cutoff: float,
+    lead: float,
     budget: int,
 ) -> tuple[int, float, int]:
     work, best_value = 0, -np.inf
@@ -157,8 +158,8 @@ def _explore(
             continue
         need = model.rules.need - node.sizes[PICKED]
         if need == 0:
-            if node.worth[0] > cutoff:
-                cutoff = best_value = node.worth[0]
+            if node.worth[0] > max(cutoff, best_value):
+                best_value, cutoff = node.worth[0], max(cutoff, node.worth[0] + min(lead, 0.0))
                 copy_into(best, node.picked)
             depth -= 1
             continue

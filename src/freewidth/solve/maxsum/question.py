@@ -19,9 +19,14 @@ class Question:
     def cutoff(self) -> float:
         """A branch whose computed bound is at most this holds nothing better."""
         floor = max(self.goal.value, self.target)
+        return (math.floor(floor) if self.problem.whole else floor) + self.lead
+
+    @property
+    def lead(self) -> float:
+        """How far the cutoff lies above a value. Rounding makes it negative on very large whole numbers."""
         if self.problem.whole:
-            return math.floor(floor) + 1 - max(self.problem.rounding, 1e-6)
-        return floor + self.problem.slack(self.goal.value) / 2
+            return 1 - max(self.problem.rounding, 1e-6)
+        return self.problem.slack(self.goal.value) / 2
 
     def record(self, bound: float) -> None:
         """Record a computed bound on all that the cutoff has not ruled out."""

@@ -32,15 +32,15 @@ class Tree:
         self, crew: Crew, question: Question, core: Part, model: Model, shares: np.ndarray, prices: np.ndarray
     ) -> None:
         self._crew, self._question, self._core, self._twins = crew, question, core, core.twins(model.rules)
-        self._cutoff = question.cutoff
+        self._cutoff, self._lead = question.cutoff, question.lead
         wholes, reals = root_rows(model, core.worth, core.gains, shares, prices)
-        self._frontier = Frontier(crew, self._expand, _Branch((wholes[None], reals[None]), model, np.inf))
+        self._frontier = Frontier(crew, _Branch((wholes[None], reals[None]), model, np.inf))
 
     def search(self, budget: float) -> Job[bool]:
         """Offer each selection above the cutoff; say whether the whole core has been searched."""
         while self._frontier and budget > 0:
             self._cutoff = self._question.cutoff
-            finds, work = self._frontier.advance()
+            finds, work = self._frontier.advance(self._expand)
             for find in finds:
                 self._question.goal.offer(self._core.selection(find.items))
             if self._frontier:
@@ -52,7 +52,9 @@ class Tree:
     def _expand(self, branch: _Branch) -> tuple[list[_Branch], Find | None, int]:
         model = branch.model
         budget = max(1, _BRANCH_BUDGET + 20 * len(model.links) * model.rules.need)
-        (wholes, reals), find, work = explore(model, self._twins, branch.stack, self._cutoff, budget)
+        (wholes, reals), find, work = explore(
+            model, self._twins, branch.stack, self._cutoff, self._lead, budget
+        )
         if not len(wholes):
             return [], find, work
         waited, items = branch.work, free_items(model, wholes)
