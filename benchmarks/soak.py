@@ -74,7 +74,8 @@ def _check_selection(case: Case, oracle: Oracle) -> Counter[str]:
             _cost(oracle, *oracle.level(seats)) == 0 for seats in range(chosen.seats + 1, k + 1)
         )
         assert not larger_is_free or "time_limit" in options
-    assert oracle.best(*quota) is not None
+    # Time may run out before a collision between columns is proven, and then nothing is claimed.
+    assert oracle.best(*quota) is not None or chosen.status == "unknown"
     _check_level(chosen.baseline, oracle, *oracle.level(0))
     _check_level(chosen, oracle, *quota)
     if chosen.rows:

@@ -29,3 +29,10 @@ def test_the_comparison_notices_a_wrong_answer(monkeypatch):
     monkeypatch.setattr(fw, "measure", lambda *_, **__: wrong)
     with pytest.raises(AssertionError):
         soak.check(case)
+
+
+def test_an_impossible_quota_without_time_to_prove_it_is_unknown():
+    case = make_case(10350)
+    assert soak.check(case) == Counter(unknown=1)
+    with pytest.raises(fw.InputError, match="cannot be met"):
+        fw.select(case.data, case.k, **case.options | {"time_limit": 60})

@@ -40,26 +40,19 @@ def prove(crew: Crew, question: Question, core: Part, root: Relaxed, lifts: Lift
     if model.rules.need < 0:
         return
     lifted = None if kept is None or not len(core.rows) else kept.applied_to(model, core.rows)
-    while (
-        lifted is None and len(core.rows) > max(MOST_FOR_A_BRANCH, model.rules.need) and model.rules.need > 0
-    ):
-        size = len(core.rows)
-        if (
-            yield from Tree(crew, question, core, model, root.shares, root.prices).search(
-                _BEFORE_DIAGONAL * hull.eigenvalue_work(size)
-            )
-        ):
+    while lifted is None and (size := len(core.rows)) > MOST_FOR_A_BRANCH and 0 < model.rules.need < size:
+        tree = Tree(crew, question, core, model, root.shares, root.prices)
+        if (yield from tree.search(_BEFORE_DIAGONAL * hull.eigenvalue_work(size))):
             return
-        model = model._replace(
-            diagonal=(yield from hull.larger_diagonal_by_trial(model.hull, model.diagonal))
-        )
+        diagonal = yield from hull.larger_diagonal_by_trial(model.hull, model.diagonal)
+        model = model._replace(diagonal=diagonal)
         root = yield from _relax(question, core, model, root)
         room = root.bound - question.cutoff
         if room <= 0:
             return
         if np.count_nonzero(np.abs(root.excess) < room) > 0.8 * size:
             break
-        wider, diagonal = core.rows, model.diagonal
+        wider = core.rows
         core, root = yield from narrowed(crew, core, root, room, core.rows[:0])
         model = core.model(quota)._replace(diagonal=diagonal[np.searchsorted(wider, core.rows)])
         if model.rules.need < 0:
@@ -79,20 +72,16 @@ def _search_and_lift(
                 return
             diagonal = hull.larger_diagonal(model.hull, model.diagonal)
             before = yield from _relax(question, core, model._replace(diagonal=diagonal), root)
-            lifted = (yield from lifts.lift(core, question.goal.quota, before.shares)).applied_to(
-                model, core.rows
-            )
+            raised = yield from lifts.lift(core, question.goal.quota, before.shares)
+            lifted = raised.applied_to(model, core.rows)
             assert lifted is not None
             root = yield from _relax(question, core, lifted, before)
             if root.bound - question.cutoff > _WORTHWHILE * (before.bound - question.cutoff):
                 if model.hull is model.links:
                     lifts.forget(question.goal.quota)
                 break
-            model, tree, budget = (
-                lifted,
-                Tree(crew, question, core, lifted, root.shares, root.prices),
-                10 * budget,
-            )
+            model, budget = lifted, 10 * budget
+            tree = Tree(crew, question, core, model, root.shares, root.prices)
     yield from tree.search(math.inf)
 
 
