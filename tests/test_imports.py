@@ -17,6 +17,7 @@ ORDER = [
     "errors",
     "files",
     "phrases",
+    "arrays",
     "pool",
     "quota",
     "solve",

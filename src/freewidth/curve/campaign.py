@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from freewidth.arrays import union
 from freewidth.curve.ledger import Ledger, LevelGoal
 from freewidth.curve.prover import Prover
 from freewidth.quota.pick import Ranking, feasible_counts
-from freewidth.solve.arrays import union
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.engine import Engine
 from freewidth.solve.greedy import pick_greedily

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from freewidth.arrays import order_by
 from freewidth.quota.model import Membership, Quota
 
 # Up to this many rows, one sort of them all beats trimming each cell first.
@@ -152,9 +153,7 @@ def _contenders(membership: Membership, k: int, merit: np.ndarray, lottery: np.n
     if len(merit) <= SORT_EVERYTHING:
         return np.arange(len(merit))
     sizes = membership.cell_sizes
-    # NumPy sorts 16-bit keys by radix.
-    keys = membership.cell_of.astype(np.uint16) if len(sizes) <= 2**16 else membership.cell_of
-    by_cell, ends = np.argsort(keys, kind="stable"), np.cumsum(sizes)
+    by_cell, ends = order_by(membership.cell_of, len(sizes)), np.cumsum(sizes)
     large = sizes > max(k, 64)
     kept = [by_cell[np.repeat(~large, sizes)]]
     for cell in np.flatnonzero(large):

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Generic, TypeAlias, TypeVar
 
+from freewidth.arrays import spans
 from freewidth.solve import blas
-from freewidth.solve.arrays import spans
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

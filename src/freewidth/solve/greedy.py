@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from freewidth.arrays import largest
 from freewidth.quota.model import Quota
 from freewidth.quota.pick import feasible_counts
 from freewidth.solve import distance
-from freewidth.solve.arrays import largest
 from freewidth.solve.crew import Crew, Job, finish
 from freewidth.solve.problem import Problem
 from freewidth.solve.pull import pull_ceilings, pulls, squares_from

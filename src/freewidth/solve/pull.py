@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from freewidth.arrays import spans
 from freewidth.solve import distance
-from freewidth.solve.arrays import spans
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.space import ROUNDING, Space
 

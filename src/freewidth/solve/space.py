@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from freewidth.arrays import spans
 from freewidth.pool.model import Pool
 from freewidth.solve import distance
-from freewidth.solve.arrays import spans
 from freewidth.solve.bitset import pack
 from freewidth.solve.distance import Geometry
 

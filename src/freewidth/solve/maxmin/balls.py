@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from freewidth.solve.arrays import largest, spans
+from freewidth.arrays import largest, spans
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.engine import Goal
 from freewidth.solve.space import Space

@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from freewidth.arrays import order_by, spans
 from freewidth.solve import bitset
-from freewidth.solve.arrays import order_by, spans
 from freewidth.solve.crew import SLICE, Crew, Job
 from freewidth.solve.maxmin.far_pairs import Test, mirror, unlink_near
 from freewidth.solve.maxmin.layout import (

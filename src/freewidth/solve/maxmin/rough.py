@@ -6,8 +6,8 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
+from freewidth.arrays import spans
 from freewidth.solve import distance
-from freewidth.solve.arrays import spans
 from freewidth.solve.bitset import exceeding, lowest_bit, words_for
 from freewidth.solve.compiled import kernel
 from freewidth.solve.crew import Crew, Job

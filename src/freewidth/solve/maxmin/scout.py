@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from freewidth.solve.arrays import best_of_each, spans, union
+from freewidth.arrays import best_of_each, spans, union
 from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job, Shared
 from freewidth.solve.engine import Goal
 from freewidth.solve.maxmin.rough import Rough

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from freewidth.solve.arrays import spans
+from freewidth.arrays import spans
 from freewidth.solve.crew import Job
 from freewidth.solve.problem import Problem
 

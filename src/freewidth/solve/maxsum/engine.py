@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from freewidth.solve.arrays import best_of_each, largest, union
+from freewidth.arrays import best_of_each, largest, union
 from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job, Shared
 from freewidth.solve.engine import Goal
 from freewidth.solve.maxsum import swaps

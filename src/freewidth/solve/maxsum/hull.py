@@ -5,7 +5,7 @@ The larger the diagonal, the less a fractional point can gain over a whole one, 
 
 import numpy as np
 
-from freewidth.solve.arrays import spans
+from freewidth.arrays import spans
 from freewidth.solve.crew import Job
 
 _EPSILON = float(np.finfo(np.float64).eps)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from freewidth.arrays import spans
 from freewidth.quota.model import Quota
-from freewidth.solve.arrays import spans
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.maxsum.relaxation import Model
 from freewidth.solve.problem import Problem

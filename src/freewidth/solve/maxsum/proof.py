@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from freewidth.solve.arrays import union
+from freewidth.arrays import union
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.maxsum import hull
 from freewidth.solve.maxsum.lift import Lifts

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from freewidth.solve.arrays import union
+from freewidth.arrays import union
 from freewidth.solve.bitset import at
 from freewidth.solve.compiled import kernel, step
 from freewidth.solve.crew import SLICE, Job
