@@ -62,6 +62,7 @@ def measure(
     seed: int = 0,
     progress: Callable[[Progress], None] | None = None,
     projection: bool = True,
+    show_pool: bool = False,
     sheet: str | int | None = None,
     encoding: str | None = None,
     header: bool | None = None,
@@ -100,7 +101,8 @@ def measure(
         time_limit: Seconds for the whole solve. What is unproven by then is reported as bounds.
         workers, seed: Cores to use (default: all), and the seed of the search and of any lottery.
         progress: Called now and then with the levels closed so far.
-        projection: Whether the result keeps a sampled 2-D picture of the pool.
+        projection: Whether the result keeps a 2-D picture of the pool.
+        show_pool: Draw rows that were not chosen one by one, which gives away their position and group.
         sheet, encoding, header, separator, decimal, skip_rows, skip_footer: Settle an ambiguous file.
 
     Raises:
@@ -173,6 +175,7 @@ def select(
     seed: int = 0,
     progress: Callable[[Progress], None] | None = None,
     projection: bool = True,
+    show_pool: bool = False,
     sheet: str | int | None = None,
     encoding: str | None = None,
     header: bool | None = None,
@@ -234,6 +237,7 @@ def verify(
 def _request(arguments: Mapping[str, Any], **own: Any) -> Request:
     shared = ("objective", "lower_is_better", "diversity", "shares", "apportion", "at_least", "at_most")
     has_score = arguments["score"] is not None
+    own["show_pool"] = arguments["show_pool"]
     return make_request(
         arguments["k"], has_score=has_score, **{name: arguments[name] for name in shared}, **own
     )

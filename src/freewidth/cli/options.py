@@ -115,6 +115,7 @@ _RUN = _together(
     _run("--time-limit", "S", "Seconds for the solve (default 60); then bounds are given.", type=float),
     _run("--workers", "N", "Cores to use. Default: all.", type=int),
     _run("--seed", "N", "Seed of the search and of any lottery (default 0).", type=int),
+    _run("--show-pool", None, "Draw the rows that were not chosen too, each with its group."),
     _run("--json as_json", None, "Print the result as JSON, and nothing else."),
 )
 

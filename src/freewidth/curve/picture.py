@@ -30,7 +30,7 @@ def far_outliers(pool: Pool, space: Space, rows: np.ndarray) -> np.ndarray:
     return rows[remoteness[: len(rows)] > max(upper + FAR_OUT * (upper - lower), FAR_RATIO * median)]
 
 
-def project(pool: Pool, space: Space, selected: np.ndarray) -> Projection:
+def project(pool: Pool, space: Space, selected: np.ndarray, show_pool: bool) -> Projection:
     """A 2-D picture of the selected rows and a sample of the others."""
     sample = _sample(pool.size, PICTURE_ROWS)
     rows = sample if len(sample) == pool.size else np.union1d(sample, selected)

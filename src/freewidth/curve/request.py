@@ -28,6 +28,7 @@ class Request(Terms):
     caps: tuple[int, ...] | None = None  # the levels of a caps curve, descending; None for all
     max_cost: float | None = None
     seats: int | Literal["free"] | None = None  # of a selection; None for k, or under explicit floors
+    show_pool: bool = False  # whether the picture may hold rows that were not chosen
 
     @property
     def needs_distance(self) -> bool:
@@ -55,6 +56,7 @@ def make_request(
     seats: object = None,
     floors: Amounts | None = None,
     group_caps: Amounts | None = None,
+    show_pool: object = False,
 ) -> Request:
     """Check each option, and the options against each other."""
     size = whole_number(k, "k, the number of rows to choose,", 2)
@@ -76,6 +78,7 @@ def make_request(
         seats=_seats(seats, size),
         floors=() if floors is None else parse_counts(floors, "--floor"),
         group_caps=() if group_caps is None else parse_counts(group_caps, "--cap"),
+        show_pool=switch(show_pool, "show_pool"),
     )
     if not has_score and (request.lower_is_better or weight is not None):
         option = "--lower-is-better" if request.lower_is_better else "--diversity"

@@ -100,7 +100,7 @@ class Survey:
             header["feature_shares"] = feature_shares(pool, goal.problem.space, rows)
             header["outliers"] = self._positions(far_outliers(pool, goal.problem.space, rows))
         if projection and pool.features.shape[1]:
-            header["projection"] = project(pool, goal.problem.space, self._selected)
+            header["projection"] = project(pool, goal.problem.space, self._selected, request.show_pool)
         return header
 
     @cached_property
