@@ -13,9 +13,10 @@ import numpy as np
 from freewidth.errors import InputError
 from freewidth.pool.options import quoted
 
+SPREADSHEET_ERROR = re.compile(r"#(n/a|name\?|getting_data|#+|[a-z/0]{3,8}!)|err:5\d\d", re.IGNORECASE)
 _MISSING = re.compile(
     r"|[?.]+|[-–—]+|n[./]?a\.?|<na>|nat|[+-]?(nan|inf|infinity|∞)|null|none|nil|missing|unknown|\\n"
-    r"|#(n/a|div/0!|value!|ref!|name\?|num!|null!|spill!|calc!|#+)"
+    rf"|{SPREADSHEET_ERROR.pattern}"
 )
 _PLAIN = re.compile(r"[+-]?(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _POINT_FOR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -27,6 +27,7 @@ class Table:
     notes: tuple[str, ...] = ()
     index: tuple[str, ...] = ()  # the columns that a frame kept as its index
     frame: Any = None  # the polars frame behind the columns, which knows their exact types
+    reading: Mapping[str, Any] = field(default_factory=dict)  # the ReadOptions that repeat this reading
 
     @property
     def size(self) -> int:
