@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from freewidth.errors import InputError
+from freewidth.pool.options import ReadOptions
+from freewidth.pool.sources import open_source
 
 CLEAN = "x,y,g\n1.5,1200,café\n2.25,30,b\n-4,5000,café\n8,7,b\n3,9,b\n"
 BODY = CLEAN.partition("\n")[2]
@@ -46,6 +48,11 @@ SAME_AS_CLEAN = {
     "title as wide as a whitespace table": "Survey of sites\n\n" + CLEAN.replace(",", " "),
     "export details": "Exported:,2024-01-31\nRows,5\n" + CLEAN,
     "units row": "x,y,g\ncm,kg,\n" + BODY,
+    "survey export": "x,y,g\nHow far?,How many?,Where?\n"
+    + ",".join(['"{""ImportId"":""Q""}"'] * 3)
+    + "\n"
+    + BODY,
+    "totals and a footnote": CLEAN + "10.75,6246,Total\n\nCounted by hand in May\n",
     "numpy header": "# " + CLEAN.replace(",", " "),
     "pandas index": each_line(lambda n, line: f"{n - 1 if n else ''},{line}"),
     "pandas index saved twice": each_line(
@@ -187,10 +194,70 @@ def test_a_doubtful_totals_row_is_asked_about(read_text, last):
     assert (read_text(text, skip_footer=1).size, read_text(text, skip_footer=0).size) == (4, 5)
 
 
-def test_subtotals_and_means_are_left_out_with_a_note(read_text):
-    pool = read_text("g,x\na,1\na,2\na Total,3\nb,4\nb,5\nb Total,9\nGrand Total,12\nMean,3\n", group="g")
-    assert pool.features.ravel().tolist() == [1, 2, 4, 5]
-    assert "line 4, 7, 8, 9" in pool.provenance["notes"][0]
+def test_a_total_among_other_summaries_is_asked_about(read_text):
+    with pytest.raises(InputError, match=r"Line 7 .*--skip-footer 3"):
+        read_text("g,x\na,1\na,2\nc,3\nb,4\nb,5\nb Total,9\nGrand Total,15\nMean,3\n", group="g")
+
+
+@pytest.mark.parametrize(
+    "text", ["g,x\nShell,1\nBP,2\nTotal,3\n", "g,x,y\na,1,2\nb,2,3\nc,5,5\nLeft knee replacement,,\n"]
+)
+def test_a_closing_row_that_may_be_data_is_asked_about(read_text, text):
+    with pytest.raises(InputError, match="--skip-footer 1"):
+        read_text(text)
+
+
+@pytest.mark.parametrize("row", ["Ann,<0.5,<0.1", "Ann,low,high", "Ann,kg,cm", ",<0.5,<0.1"])
+@pytest.mark.parametrize("group", [None, "name"])
+def test_a_first_row_of_words_is_neither_units_nor_the_header(read_text, row, group):
+    with pytest.raises(InputError, match=r"row 0 \(line 2\), column '(x|name)'"):
+        read_text(f"name,x,y\n{row}\nBo,1,2\nCy,3,5\nDi,4,4\nEd,9,1\n", group=group)
+
+
+@pytest.mark.parametrize("word", [" million", "m", " K", " Oak", "s"])
+def test_a_word_after_a_number_is_no_unit(read_text, word):
+    with pytest.raises(InputError, match="holds"):
+        read_text(f"x,s\n1,950000\n2,1.2{word}\n3,800000\n4,2.5{word}\n5,3{word}\n", score="s")
+    assert read_text(f"x,s\n1,12{word}\n2,14{word}\n3,16{word}\n").feature_names == ("x",)
+
+
+def test_two_coded_answers_are_no_decimal(read_text):
+    text = 'x,q\n5,1\n6,"1,2"\n7,3\n9,"2,3"\n'
+    with pytest.raises(InputError, match="several answers"):
+        read_text(text)
+    assert read_text(text, decimal="comma").features[:, 1].tolist() == [1, 1.2, 3, 2.3]
+
+
+@pytest.mark.parametrize("between", ["b", "b" * 140_000], ids=["short", "long"])
+def test_stray_quotation_marks_between_tabs_swallow_no_rows(read_text, labels_of, between):
+    labels = ["a", '"Hello he said', between, "c", 'a disk of 5"', "d"]
+    text = "x\tg\n" + "".join(f"{x}\t{label}\n" for x, label in enumerate(labels))
+    assert labels_of(read_text(text, group="g")) == labels
+
+
+def test_a_header_that_starts_like_a_zlib_stream(read_text):
+    assert read_text("x^2,y\n1,2\n4,3\n").features.tolist() == [[1, 2], [4, 3]]
+
+
+def test_notes_quote_no_line_that_is_not_data(read_text):
+    text = "Secret title\n" + CLEAN.replace("8,7", "# secret\n8,7") + "\nNote: a secret\n"
+    notes = read_text(text).provenance["notes"]
+    assert len(notes) == 3 and "secret" not in str(notes).lower()
+
+
+@pytest.mark.parametrize("variant", SAME_AS_CLEAN)
+def test_the_recorded_reading_repeats_with_no_search(save, monkeypatch, variant):
+    path = save(SAME_AS_CLEAN[variant])
+    first = open_source(path, ReadOptions()).content
+    for search in ("delimited._likeliest", "layout._top_row", "layout._is_header", "grid.footer_size"):
+        monkeypatch.delattr(f"freewidth.pool.{search}")
+    again = open_source(path, ReadOptions(**first.reading)).content
+    assert (again.header, again.lines.tolist(), again.reading) == (
+        first.header,
+        first.lines.tolist(),
+        first.reading,
+    )
+    assert [c.sample() for c in again.columns] == [c.sample() for c in first.columns]
 
 
 @pytest.mark.parametrize(
@@ -198,6 +265,8 @@ def test_subtotals_and_means_are_left_out_with_a_note(read_text):
     [
         "g,x\naverage,2\ngood,2\npoor,2\naverage,2\n",
         "x,y,g\n-1,1,a\n3,1,average\n7,0,b\n",
+        "film,x\nAlien,4\nJaws,4\nTotal Recall,8\nHeat,5\nBig,6\n",
+        "surgery,x\nHip,4\nHand,4\nTotal knee,8\n",
         "g,x\naverage,1\na,0\na,1\n",
         "x\n1\n2\n3\n4\n10\n",
         "company,x\nShell,1\nTotal,5\nBP,2\n",

@@ -1,5 +1,7 @@
 import datetime
+import decimal
 import io
+import json
 import pickle
 import subprocess
 import sys
@@ -10,12 +12,15 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import scipy.sparse
 
 from freewidth.errors import InputError
 from freewidth.pool import limits
-from freewidth.pool.frames import read_parquet
+from freewidth.pool.frames import read_arrow
+from freewidth.pool.options import ReadOptions
+from freewidth.pool.sources import open_source
 
 FRAME = pd.DataFrame(
     {"id": ["007", "008", "010"], "x": [1.5, 2.0, 4.0], "n": [3, 1, 2], "g": ["b", "a", "b"]}
@@ -37,6 +42,8 @@ IN_MEMORY = {
 SAVED = {
     "xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "parquet": lambda frame, path: frame.to_parquet(path),
+    "feather": lambda frame, path: frame.to_feather(path),
+    "zip": lambda frame, path: frame.to_csv(path, index=False),
     "jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
     "json": lambda frame, path: frame.to_json(path, orient="records"),
 }
@@ -236,4 +243,97 @@ def test_a_small_parquet_file_of_long_cells_is_refused_for_its_size_in_memory(tm
     pl.DataFrame({"long": [cell]}).join(pl.DataFrame({"x": range(2000)}), how="cross").write_parquet(path)
     monkeypatch.setattr("freewidth.pool.limits.memory_size", lambda: 10**8)
     with pytest.raises(InputError, match=r"Parquet file needs about 0\.2 GB"):
-        read_parquet(path.read_bytes())
+        read_arrow(path.read_bytes())
+
+
+def table_of(data, **options):
+    return open_source(data, ReadOptions(**options)).content
+
+
+@pytest.mark.parametrize("name", ["table.xls", "table.ods"])
+def test_other_workbooks(public_data, name):
+    table = table_of(public_data / "inputs" / name)
+    assert table.size > 3 and "numbers" in {column.kind for column in table.columns}
+    assert table_of(public_data / "inputs" / name, **table.reading).header == table.header
+
+
+def test_a_workbook_keeps_shown_zeros_and_its_errors(tmp_path):
+    book = workbook(path := tmp_path / "book.xlsx", Data=[["id", "x"], [7, 1], [12, "#DIV/0!"], [30, 2]])
+    for cell in book["Data"]["A"]:
+        cell.number_format = "0000"
+    book.save(path)
+    assert [c.sample() for c in table_of(path).columns] == [["0007", "0012", "0030"], ["1", "#DIV/0!", "2"]]
+
+
+def test_an_archive_must_hold_one_file(read, tmp_path):
+    np.savez_compressed(path := tmp_path / "x.npz", vectors=NUMBERS)
+    assert read(path).features.tolist() == NUMBERS
+    np.savez(path, vectors=NUMBERS, more=NUMBERS)
+    with pytest.raises(InputError, match=r"2 files .*more\.npy"):
+        read(path)
+
+
+def test_geojson_points(save):
+    def collection(shape, **members):
+        features = [{"type": "Feature", "properties": {"elev": 5}, "geometry": shape}]
+        return save(json.dumps({"type": "FeatureCollection", "features": features, **members}))
+
+    point = {"type": "Point", "coordinates": [-5.5, 66, 0]}
+    cells = {column.name: column.text(0) for column in table_of(collection(point)).columns}
+    assert cells == {"elev": "5", "latitude": "66", "longitude": "-5.5"}
+    with pytest.raises(InputError, match="LineString"):
+        table_of(collection({"type": "LineString", "coordinates": [[0, 0], [1, 1]]}))
+    with pytest.raises(InputError, match="EPSG:4326"):
+        table_of(collection(point, crs={"properties": {"name": "urn:ogc:def:crs:EPSG::27700"}}))
+
+
+@pytest.fixture(params=["pyarrow", "parquet"])
+def from_arrow(request, tmp_path):
+    def convert(table):
+        pyarrow.parquet.write_table(table, tmp_path / "t.parquet")
+        return table if request.param == "pyarrow" else tmp_path / "t.parquet"
+
+    return convert
+
+
+def test_odd_columns_do_not_spoil_an_arrow_table(read, from_arrow):
+    odd = FRAME.assign(
+        month=pd.period_range("2020-01", periods=3, freq="M"),
+        band=pd.interval_range(0, 3),
+        when=pd.to_datetime(["2020-01-01T12:00+05:30"] * 3),
+        geometry=[b"\x01\xff"] * 3,
+    )
+    data = from_arrow(pa.Table.from_pandas(odd))
+    assert read(data, scale="none").features.tolist() == NUMBERS
+    assert table_of(data).named("when").text(0).startswith("2020-01-01 06:30")
+
+
+def test_arrow_tensors_decimal_ids_and_index(read, from_arrow):
+    ids = [decimal.Decimal(10**18 + row) for row in range(3)]
+    tensor = pa.FixedShapeTensorArray.from_numpy_ndarray(np.array(NUMBERS))
+    pool = read(from_arrow(pa.table({"id": ids, "vector": tensor})))
+    assert (pool.features.tolist(), pool.ids.of(np.arange(3))) == (NUMBERS, tuple(map(str, ids)))
+    assert table_of(from_arrow(pa.Table.from_pandas(FRAME.set_index("n")))).index == ("n",)
+
+
+@pytest.mark.parametrize(
+    "labels", [np.array(["é", "b", "é"], np.dtypes.StringDType()), np.char.encode(["é", "b", "é"], "utf-8")]
+)
+def test_numpy_labels(read, labels_of, labels):
+    assert labels_of(read(NUMBERS, group=labels)) == ["é", "b", "é"]
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (b"\x89HDF\r\n\x1a\n\0\0", "HDF5"),
+        (b"$FL2@(#) IBM SPSS", "SPSS"),
+        (b"<stata_dta><header>", "Stata"),
+        (b"r\x02\x01\x00\x02\x00", "Stata"),
+        (b"#FPS1\n#num_bits=8\nff\ta\n", "hex fingerprints"),
+        (b'# exported\n{"x": 1}\n', "JSON.*no comments"),
+    ],
+)
+def test_another_format_is_named(read, save, content, name):
+    with pytest.raises(InputError, match=name):
+        read(save(content))

@@ -82,7 +82,7 @@ class Column(ABC):
 
     def rows_holding(self, wanted: set[str]) -> np.ndarray:
         texts, codes = self.distinct()
-        return np.flatnonzero(np.array([text.strip() in wanted for text in texts])[codes])
+        return np.flatnonzero(np.array([text.strip() in wanted for text in texts], bool)[codes])
 
     def content(self) -> Iterator[np.ndarray | str]:
         """Pieces that change whenever the column does, for hashing."""
@@ -250,16 +250,13 @@ def column_of(name: str, cells: Any, notation: Notation = Notation()) -> Column:
     if isinstance(cells, np.ndarray) and cells.dtype != object:
         if cells.dtype.kind in "biuf":
             return (NumberColumn if cells.ndim == 1 else VectorColumn)(name, cells)
-        return CellColumn(name, cells.astype(str, copy=False), notation)
+        return CellColumn(name, cells.astype(object if cells.dtype.kind in "ST" else str, copy=False))
     types = set(map(type, cells))
     if types and all(issubclass(kind, np.generic) for kind in types):
         return column_of(name, np.array([cell.item() for cell in cells], dtype=object), notation)
-    if types in ({int}, {float}, {bool}):
+    if types in ({int}, {bool}) or (float in types and types <= {int, float, type(None)}):
         with suppress(OverflowError):
-            return NumberColumn(name, np.array(cells, dtype=types.pop()))
-    elif float in types and types <= {int, float, type(None)}:
-        with suppress(OverflowError):
-            return NumberColumn(name, np.array(cells, dtype=float))
+            return NumberColumn(name, np.array(cells, dtype=float if float in types else types.pop()))
     elif types - {type(None), float} in ({list}, {tuple}, {np.ndarray}):
         with suppress(TypeError, ValueError, OverflowError):
             return VectorColumn(name, _stacked(cells))

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,9 +20,6 @@ from freewidth.pool.layout import HEAD_ROWS, Layout, find_layout
 from freewidth.pool.numerals import Notation, is_plain, notation_of, numeral
 from freewidth.pool.options import WHITESPACE, ReadOptions, quoted
 from freewidth.pool.table import Table, column_names, is_id_name, mentioned, mentioned_names, name_key
-
-if TYPE_CHECKING:
-    import polars as pl
 
 # Below this size the standard library has finished before polars is imported.
 BULK_BYTES = 2**20
@@ -48,30 +44,42 @@ class _Dialect:
     separator: str
     padded: bool = False  # a space follows each separator
 
-    def rows(self, data: Bytes, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, data: Bytes, skipped: int, width: int = 0) -> Iterator[tuple[int, list[str]]]:
         """Each row with the line that it starts on."""
-        text = (line[0].decode() for line in islice(_LINE.finditer(data), skipped, None))
-        if self.separator == WHITESPACE:
-            text = (line.strip().replace("\t", " ") + "\n" for line in text)
+        spanned: list[str] = []  # the lines of the current row
+
+        def text() -> Iterator[str]:
+            for found in islice(_LINE.finditer(data), skipped, None):
+                spanned.append(line := found[0].decode())
+                yield line.strip().replace("\t", " ") + "\n" if self.separator == WHITESPACE else line
+
+        csv.field_size_limit(2**31 - 1)  # a cell may hold a whole document
         padded = self.padded or self.separator == WHITESPACE
-        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=padded, strict=True)
+        reader = csv.reader(text(), delimiter=self.separator, skipinitialspace=padded, strict=True)
         line = skipped + 1
         while True:
+            spanned.clear()
             try:
-                yield line, next(reader)
-            except StopIteration:
-                return
+                row = next(reader, None)
             except csv.Error as error:
-                if self.separator != "\t":
-                    raise InputError(
-                        f"Line {line} has a quotation mark that is not closed at the end of its cell, or a "
-                        f'cell that is too long ({error}). Inside a quoted cell, write "" for one mark.'
-                    ) from error
-                # Tab-separated files are often written with no quoting at all.
-                rest = bytes(data).decode().split("\n")[line - 1 :]
-                yield from enumerate((row.rstrip("\r").split("\t") for row in rest), line)
+                if self.separator == "\t":
+                    break
+                raise InputError(
+                    f"Line {line} has a quotation mark that is not closed at the end of its cell. "
+                    'Inside a quoted cell, write "" for one mark.'
+                ) from error
+            if row is None:
                 return
-            line = skipped + reader.line_num + 1
+            # Two stray marks may seem to quote tabs that in fact divide whole rows.
+            if self.separator == "\t" and "\t" in "".join(row):
+                widths = {part.count("\t") + 1 for part in spanned if part.strip()}
+                if widths == {width} or (len(spanned) > 1 and len(widths) == 1):
+                    break
+            yield line, row
+            line, width = line + len(spanned), max(width, len(row))
+        # Tab-separated files are often written with no quoting at all.
+        rest = bytes(data).decode().split("\n")[line - 1 :]
+        yield from enumerate((row.rstrip("\r").split("\t") for row in rest), line)
 
 
 def read_delimited(data: Bytes, options: ReadOptions, as_written: bool) -> Table:
@@ -84,25 +92,29 @@ def read_delimited(data: Bytes, options: ReadOptions, as_written: bool) -> Table
             "--encoding utf-16-le; otherwise save it as CSV, xlsx, Parquet, JSON Lines or .npy."
         )
     skipped = options.skip_rows or 0
-    dialect = _find_dialect(data, skipped, options)
+    declared = re.match(rb'"?sep=([,;|\t])"?\r?\n', data)
+    separator = options.separator or (declared and declared[1].decode()) or _likeliest(data, skipped, options)
+    sample, mark = data[:_HEAD_BYTES], separator.encode()
+    dialect = _Dialect(
+        separator, 2 * sample.count(mark + b" ") > sample.count(mark) or mark + b' "' in sample
+    )
     lines, head = _head(dialect, data, skipped)
     layout = _fit_header(find_layout(head, lines, options), head, dialect, data)
     body = head[layout.start :]
-    notation = notation_of(
-        (cell for row in body for cell in row[:200]), options.decimal, dialect.separator == ";"
-    )
+    notation = notation_of((cell for row in body for cell in row[:200]), options.decimal, separator == ";")
     above = lines[layout.start] - 1 if body else 0
-    if body and len(data) > BULK_BYTES:
-        typed = set() if as_written else _plain_number_columns(body, layout, notation, options)
-        if columns := _read_bulk(data, dialect, above, layout, notation, typed):
-            numbered = np.arange(above + 1, above + 1 + len(columns[0]), dtype=np.int32)
-            return tidy_table(columns, numbered, layout, options)
-    limits.check_memory("Reading this file line by line", 15 * len(data))
-    numbered_rows = list(dialect.rows(data, above)) if body else []
-    rows = [row for _, row in numbered_rows]
-    if dialect.separator == "\t":
-        rows = [_without_doubled_tabs(row, layout.width) for row in rows]
-    return table_of_rows(rows, [line for line, _ in numbered_rows], layout, notation, options)
+    typed = set() if as_written else _plain_number_columns(body, layout, notation, options)
+    big = body and len(data) > BULK_BYTES
+    if big and (columns := _read_bulk(data, dialect, above, layout, notation, typed)):
+        numbered = np.arange(above + 1, above + 1 + len(columns[0]), dtype=np.int32)
+        table = tidy_table(columns, numbered, layout, options)
+    else:
+        limits.check_memory("Reading this file line by line", 15 * len(data))
+        rows = dict(dialect.rows(data, above, layout.width)) if body else {}
+        if separator == "\t":
+            rows = {line: _without_doubled_tabs(row, layout.width) for line, row in rows.items()}
+        table = table_of_rows(list(rows.values()), list(rows), layout, notation, options)
+    return table.read_with(separator=separator, decimal=notation.mark)
 
 
 def _head(dialect: _Dialect, data: Bytes, skipped: int) -> tuple[list[int], list[list[str]]]:
@@ -117,15 +129,6 @@ def _head(dialect: _Dialect, data: Bytes, skipped: int) -> tuple[list[int], list
     return lines, rows
 
 
-def _find_dialect(data: Bytes, skipped: int, options: ReadOptions) -> _Dialect:
-    declared = re.match(rb'"?sep=([,;|\t])"?\r?\n', data)
-    separator = options.separator or (declared and declared[1].decode()) or _likeliest(data, skipped, options)
-    sample, mark = data[:_HEAD_BYTES], separator.encode()
-    return _Dialect(
-        separator, padded=2 * sample.count(mark + b" ") > sample.count(mark) or mark + b' "' in sample
-    )
-
-
 def _likeliest(data: Bytes, skipped: int, options: ReadOptions) -> str:
     """The separator that cuts the first lines into the most table-like rows."""
     wanted = mentioned_names(options)
@@ -138,9 +141,8 @@ def _likeliest(data: Bytes, skipped: int, options: ReadOptions) -> str:
                 rows = [row for row in _head(_Dialect(separator, padded=True), data, skipped)[1] if any(row)]
             except InputError:  # the right separator will report it
                 parses = False
-                rows = [
-                    line.split(separator) for line in sample.decode(errors="ignore").splitlines()[:HEAD_ROWS]
-                ]
+                lines = sample.decode(errors="ignore").splitlines()[:HEAD_ROWS]
+                rows = [line.split(separator) for line in lines]
             if fit := _fit(rows, separator, wanted):
                 fits[separator] = (fit[0], parses, *fit[1:])
     best = max(fits, key=fits.__getitem__, default=None)
@@ -233,10 +235,9 @@ def _read_bulk(
     if (dialect.padded or dialect.separator == WHITESPACE) and data.find(b'"', 0) >= 0:
         return None
     if dialect.separator == WHITESPACE:
-        data = bytes(data).replace(b"\t", b" ").replace(b"\r", b"")
-        while b"  " in data:
-            data = data.replace(b"  ", b" ")
-        data = data.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+        data = b"\n".join(b" ".join(line.split()) for line in bytes(data).split(b"\n"))
+    if data[:2] == b"x^":  # polars would take it for a zlib stream
+        data, above = b"\n" + bytes(data), above + 1
     names = column_names(layout.header, layout.width)
     sample = data[: 4 * _HEAD_BYTES]
     # Counting the lines takes a pass, which only a file that may be near a limit is worth.
@@ -255,14 +256,15 @@ def _read_bulk(
                 skip_lines=above,
                 separator=dialect.separator,
                 schema=schema,
-                truncate_ragged_lines=False,
             ).get_columns()
+            texts = (cells for cells in series if cells.dtype == pl.String and dialect.separator == "\t")
+            if any(cells.str.contains("\t", literal=True).any() for cells in texts):
+                return None
             # Popped, so that each series is freed as soon as it has been copied.
-            return [_column_of(series.pop(0), notation) for _ in names]
+            return [
+                NumberColumn(name, series.pop(0).to_numpy())
+                if position in numeric
+                else SeriesColumn(name, series.pop(0).fill_null(""), notation)
+                for position, name in enumerate(names)
+            ]
     return None
-
-
-def _column_of(cells: "pl.Series", notation: Notation) -> Column:
-    if cells.dtype.is_float():
-        return NumberColumn(cells.name, cells.to_numpy())
-    return SeriesColumn(cells.name, cells.fill_null(""), notation)

@@ -39,17 +39,11 @@ class _Output:
 
 def check_target(path: str | os.PathLike[str], inputs: Iterable[Any]) -> None:
     """Refuse an output that is one of the inputs under any name. Inputs that are no paths are passed over."""
-    if not os.path.exists(path):
-        return
     for source in filter(is_path, inputs):
         for name in {os.path.expanduser(source), os.fspath(source).removeprefix("@")}:
-            same = (
-                _is_standard_input(path)
-                if name == STANDARD_INPUT
-                else os.path.exists(name) and os.path.samefile(name, path)
-            )
-            if same:
-                raise InputError(f"The output {os.fspath(path)!r} is also an input. Choose another name.")
+            with suppress(OSError, UnicodeError):  # what does not exist is not overwritten
+                if os.path.samestat(os.stat(0 if name == STANDARD_INPUT else name), os.stat(path)):
+                    raise InputError(f"The output {os.fspath(path)!r} is also an input. Choose another name.")
 
 
 def write_rows(
@@ -76,13 +70,6 @@ def _items(value: Any) -> Sequence[Any]:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _is_standard_input(path: str | os.PathLike[str]) -> bool:
-    try:
-        return os.path.samestat(os.fstat(0), os.stat(path))
-    except OSError:
-        return False
-
-
 def _outputs(data: Any, options: ReadOptions, rows: np.ndarray) -> tuple[list[_Output], bool]:
     inputs = open_inputs(data, options, as_written=True)
     tables = list(inputs.tables)
@@ -93,9 +80,7 @@ def _outputs(data: Any, options: ReadOptions, rows: np.ndarray) -> tuple[list[_O
     def output(name: str, column: Column) -> _Output:
         cells = column.cells(rows)
         spelled = [*column.sample(), *cells] if isinstance(column, CellColumn) else [None]
-        plain = all(
-            isinstance(cell, str) and (not cell or _FAITHFUL_NUMBER.fullmatch(cell)) for cell in spelled
-        )
+        plain = all(isinstance(c, str) and (not c or _FAITHFUL_NUMBER.fullmatch(c)) for c in spelled)
         return _Output(name, cells, plain and any(spelled) and column is not roles.id)
 
     outputs = []
@@ -104,21 +89,17 @@ def _outputs(data: Any, options: ReadOptions, rows: np.ndarray) -> tuple[list[_O
             found = output(column.name if table.header is None else table.header[position], column)
             if table.frame is not None:
                 series = table.frame[:, position].gather(rows)
-                cells = found.cells if series.dtype.is_float() else series.to_list()
+                stored = series.dtype.is_float() or hasattr(series.dtype, "ext_name")
+                cells = found.cells if stored else series.to_list()
                 found = _Output(found.name, cells, series=series)
             outputs.append(found)
     outputs += [output(column.name, column) for columns in inputs.arrays.values() for column in columns]
     if isinstance(array := inputs.data.content, np.ndarray):
         outputs.insert(0, _Output("row", rows.tolist()))
         chosen = array[np.ix_(rows, rows)] if options.metric == "precomputed" else array[rows]
-        outputs += [
-            _Output(column.name, column.cells(np.arange(len(rows))))
-            for column in table_of_array(chosen).columns
-        ]
-    commas = any(
-        isinstance(c, CellColumn) and c.notation.mark == "," for table in tables for c in table.columns
-    )
-    return outputs, commas
+        outputs += [_Output(c.name, c.cells(np.arange(len(rows)))) for c in table_of_array(chosen).columns]
+    columns = (column for table in tables for column in table.columns)
+    return outputs, any(isinstance(column, CellColumn) and column.notation.mark == "," for column in columns)
 
 
 def _write_text(outputs: list[_Output], separator: str, path: Path) -> None:
@@ -151,10 +132,8 @@ def _write_workbook(outputs: list[_Output], path: Path) -> None:
                 if not text:
                     continue
                 if output.spelled_numbers:
-                    decimals = len(text.partition(".")[2])
-                    sheet.write_number(
-                        row, column, float(text), style("0" + f".{'0' * decimals}" * (decimals > 0))
-                    )
+                    pattern = re.sub(r"\d", "0", "0" + "".join(text.partition(".")[1:]))
+                    sheet.write_number(row, column, float(text), style(pattern))
                 elif isinstance(cell, bool):
                     sheet.write_boolean(row, column, cell)
                 elif isinstance(cell, int | float) and (
@@ -187,6 +166,4 @@ def _write_parquet(outputs: list[_Output], path: Path) -> None:
 
     names = column_names([output.name for output in outputs], len(outputs))
     with path.open("wb") as stream:
-        pl.DataFrame(
-            [series(output).alias(name) for name, output in zip(names, outputs, strict=True)]
-        ).write_parquet(stream)
+        pl.DataFrame(dict(zip(names, map(series, outputs), strict=True))).write_parquet(stream)

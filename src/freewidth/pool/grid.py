@@ -2,22 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from freewidth.errors import InputError
+from freewidth.phrases import counted
 from freewidth.pool import limits
 from freewidth.pool.columns import Column, NumberColumn, column_of, text_of
 from freewidth.pool.layout import Layout
-from freewidth.pool.numerals import Notation, is_missing, numeral
-from freewidth.pool.options import ReadOptions, listed
+from freewidth.pool.numerals import Notation, numeral
+from freewidth.pool.options import ReadOptions
 from freewidth.pool.table import Table, column_names
-from freewidth.pool.totals import without_totals
+from freewidth.pool.totals import footer_size
 
 _COMMENT = re.compile(r"#(\s|$)|```|//")
-_FOOTNOTE = re.compile(r"[#*(©].*|.*:.*|\S+(\s+\S+){2,}", re.DOTALL)
 
 
 def table_of_rows(
@@ -45,36 +46,30 @@ def table_of_rows(
 
 
 def tidy_table(columns: list[Column], lines: np.ndarray, layout: Layout, options: ReadOptions) -> Table:
-    """Leave out what is not data: empty rows, comments, repeated headers, units, totals and footnotes."""
+    """Leave out what is not data: empty rows, comments, repeated headers, a closing total and footnotes."""
     header = layout.header
     # A separator at the end of every line makes a column with no name and no cells.
-    while len(columns) > 1 and not (header and header[len(columns) - 1].strip()) and _is_blank(columns[-1]):
+    while len(columns) > 1 and not (header and header[len(columns) - 1].strip()):
+        if columns[-1].kind != "empty" or len(columns[-1].rows_holding({""})) < len(lines):
+            break
         columns.pop()
     table = Table(tuple(columns), header and header[: len(columns)], lines, layout.notes)
-    table = _without_units(_without_fillers(table, footnotes=options.skip_footer is None))
-    if options.skip_footer is not None:
-        return table.take(np.arange(max(0, table.size - options.skip_footer)))
-    return without_totals(table)
+    table = _without_fillers(table)
+    footer = min(table.size, footer_size(table) if options.skip_footer is None else options.skip_footer)
+    if footer:
+        table = table.take(np.arange(table.size - footer))
+        table = table.noting(f"Left out {counted(footer, 'closing row')} of totals or notes.")
+    reading = {"header": header is not None, "skip_rows": layout.above, "skip_footer": footer}
+    return replace(table, reading=reading)
 
 
-def _is_blank(column: Column) -> bool:
-    return column.kind == "empty" and not any(text.strip() for text in column.distinct()[0])
-
-
-def _without_fillers(table: Table, footnotes: bool) -> Table:
-    assert table.lines is not None
+def _without_fillers(table: Table) -> Table:
     first = next((column for column in table.columns if column.kind != "empty"), table.columns[0])
     others = [column for column in table.columns if column is not first]
     bare = _rows_without_data(others or [first], table.size)
-    if not len(bare):
-        return table
     texts = dict(zip(bare.tolist(), first.texts(bare), strict=True))
     end = table.size
-    while end - 1 in texts:
-        text = texts[end - 1]
-        remark = _FOOTNOTE.fullmatch(text) or (first.kind == "numbers" and not is_missing(text))
-        if text and not (footnotes and remark and not numeral(text) and len(others) > 1):
-            break
+    while texts.get(end - 1) == "":
         end -= 1
     fillers = {
         row: text
@@ -82,40 +77,18 @@ def _without_fillers(table: Table, footnotes: bool) -> Table:
         # In a single column an empty line between rows is a missing cell.
         if row >= end or (others and (not text or text == first.name or _COMMENT.match(text)))
     }
-    said = [f"{table.lines[row]}: {text}" for row, text in fillers.items() if text]
     table = table.take(np.delete(np.arange(table.size), list(fillers))) if fillers else table
-    return table.noting(f"Lines left out because they hold no data: {listed(said, 3)}.") if said else table
+    said = sum(map(bool, fillers.values()))
+    return table.noting(f"Left out {counted(said, 'line')} of comment or repeated header.") if said else table
 
 
 def _rows_without_data(columns: list[Column], size: int) -> np.ndarray:
     """Rows where each of these columns is blank or repeats its own name."""
-    rows = None
+    rows = np.arange(size)
     for column in sorted(columns, key=lambda column: not isinstance(column, NumberColumn)):
-        part = column if rows is None else column.take(rows)
+        part = column if len(rows) == size else column.take(rows)
         if isinstance(part, NumberColumn):
-            found = np.flatnonzero(np.isnan(part.values))
-        else:
-            texts, codes = part.distinct()
-            blank = [
-                not text.strip() or (text.strip() == column.name and not numeral(text)) for text in texts
-            ]
-            found = np.flatnonzero(np.array(blank, dtype=bool)[codes])
-        rows = found if rows is None else rows[found]
-        if not len(rows):
-            break
-    return np.arange(size) if rows is None else rows
-
-
-def _without_units(table: Table) -> Table:
-    if table.header is None or table.size < 3:
-        return table
-    units = []
-    for column in table.columns:
-        if column.kind == "numbers" and not is_missing(text := column.text(0)):
-            if numeral(text):
-                return table
-            units.append(text)
-    # One word alone is more likely a slip in the first row, which must be reported.
-    if len(units) < 2 and not any(text[0] in "([" for text in units):
-        return table
-    return table.take(np.arange(1, table.size)).noting(f"Left out a row of units: {listed(units, 3)}.")
+            rows = rows[np.isnan(part.values)]
+        elif len(rows):
+            rows = rows[part.rows_holding({""} if numeral(column.name) else {"", column.name})]
+    return rows

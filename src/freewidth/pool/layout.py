@@ -3,18 +3,25 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from statistics import median_high, mode
 
 from freewidth.errors import InputError
-from freewidth.pool.numerals import is_missing, is_plain, mostly_numbers, numeral
+from freewidth.phrases import counted
+from freewidth.pool.numerals import UNIT, is_missing, mostly_numbers, numeral
 from freewidth.pool.options import ReadOptions, listed
 from freewidth.pool.table import mentioned_names, name_key
 
 HEAD_ROWS = 100
+_ZERO = re.compile(r"-?0*[.,]?0+([eE].*)?")
 _YEAR = re.compile(r"(19|20)\d\d")
+# A value, though not a number that can be used: it makes its row neither a header nor a title.
+_INEXACT = re.compile(r"[<>≤≥~≈]=? ?-?[\d.,]+")
+_UNIT_CELL = re.compile(rf"(?:{UNIT}|[a-z]|[(\[][^\d<>]+[23]?[)\]])(/(?:{UNIT}|[a-zL]))?")
+_SURVEY_IDS = '{"ImportId"'  # starts each cell of the last header row of a Qualtrics export
 
 Row = Sequence[str]
+Rows = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Layout:
     header: tuple[str, ...] | None
     start: int  # the first data row's index among the rows looked at
     width: int
+    above: int  # the file's lines above the header, or else above the first row
     notes: tuple[str, ...]
 
 
@@ -41,12 +49,30 @@ def find_layout(head: Sequence[Row], lines: Sequence[int], options: ReadOptions)
     if not has_header and options.skip_rows is None:
         # Rows with gaps may stand before the first complete one.
         top = next((i for i in filled if i < top and _is_data(filled[i], numeric)), top)
-    titles = [" ".join(filter(None, row)) for index, row in filled.items() if index < top]
-    notes: tuple[str, ...] = (f"Left out above the table: {listed(titles, 2)}.",) if titles else ()
-    if has_header:
-        return Layout(tuple(head[top]), top + 1, len(head[top]), notes)
-    notes += ("The table has no header, so its columns go by position.",) if options.header is None else ()
-    return Layout(None, top, mode(map(len, body)), notes)
+        if top - 1 in filled and len(head[top - 1]) == len(head[top]) > 1 and filled[top - 1][0][:1] != "#":
+            raise InputError(
+                f"Line {lines[top - 1]} could be a title or a row of data. Say how many lines stand above "
+                "the table with --skip-rows."
+            )
+    titles = sum(index < top for index in filled)
+    notes = (f"Left out {counted(titles, 'line')} above the table.",) if titles else ()
+    if not has_header:
+        said = ("The table has no header, so its columns go by position.",) * (options.header is None)
+        return Layout(None, top, mode(map(len, body)), lines[top] - 1, notes + said)
+    last = next((i for i in list(filled)[titles + 1 :][:2] if filled[i][0].startswith(_SURVEY_IDS)), top)
+    if last == top and len(below) > 2 and _is_units(below[0], numeric):
+        last = list(filled)[titles + 1]
+    said = ("Left out the units or questions under the header.",) * (last > top)
+    return Layout(tuple(head[top]), last + 1, len(head[top]), lines[top] - 1, notes + said)
+
+
+def _is_units(row: Row, numeric: list[int]) -> bool:
+    """Whether the row names no item and holds only units. One bare unit is more likely a slip."""
+    units = [cell for column, cell in enumerate(row) if not is_missing(cell) and column in numeric]
+    others = [cell for column, cell in enumerate(row) if not is_missing(cell) and column not in numeric]
+    if not all(map(_UNIT_CELL.fullmatch, units)) or any(cell[0] not in "([" for cell in others):
+        return False
+    return any(unit[0] in "([" or (len(units) > 1 and re.match(UNIT, unit)) for unit in units)
 
 
 def _count(row: Row) -> int:
@@ -55,13 +81,8 @@ def _count(row: Row) -> int:
 
 def _numeric_columns(body: list[list[str]]) -> list[int]:
     sample = body[-30:]
-    return [
-        column
-        for column in range(mode(map(len, body)))
-        if mostly_numbers(
-            [row[column] for row in sample if column < len(row) and not is_missing(row[column])]
-        )
-    ]
+    columns = ([row[c] for row in sample if c < len(row)] for c in range(mode(map(len, body))))
+    return [c for c, cells in enumerate(columns) if mostly_numbers(list(filterfalse(is_missing, cells)))]
 
 
 def _under(row: Row, numeric: list[int]) -> tuple[list[str], list[str]]:
@@ -70,7 +91,7 @@ def _under(row: Row, numeric: list[int]) -> tuple[list[str], list[str]]:
     words: list[str] = []
     for cell in (row[column] for column in numeric if column < len(row)):
         if not is_missing(cell):
-            (numbers if is_plain(cell) or numeral(cell) else words).append(cell)
+            (numbers if numeral(cell) or _INEXACT.fullmatch(cell) else words).append(cell)
     return numbers, words
 
 
@@ -79,9 +100,7 @@ def _is_data(row: Row, numeric: list[int]) -> bool:
     return len(numbers) > len(words) and not row[0].endswith(":")
 
 
-def _top_row(
-    filled: dict[int, list[str]], body: list[list[str]], numeric: list[int], wanted: set[str]
-) -> int:
+def _top_row(filled: dict[int, list[str]], body: Rows, numeric: list[int], wanted: set[str]) -> int:
     """The header if there is one, else the first complete row."""
     usual = median_high(map(_count, body))
     width = mode(map(len, body))
@@ -100,16 +119,19 @@ def _top_row(
     if not numeric:
         return next(iter(named), candidates[0])
 
-    def likeness(index: int) -> tuple[bool, bool, int, int]:
+    def likeness(index: int) -> tuple[bool, bool, int, int, int]:
         row = filled[index]
         # Units and headings over several columns repeat themselves or leave gaps; names do neither.
-        return len(row) == width, not row[0].startswith("# "), len(set(row) - {""}), index
+        names = len(set(row[1:]) - {""})
+        # Of equals, the first after the last empty line: a doubtful row below it is reported, and not lost.
+        block = index - sum(other < index for other in filled)
+        return len(row) == width, not row[0].startswith("# "), names, block, -index
 
     return max(named or candidates[:-1] or candidates, key=likeness)
 
 
 def _is_header(
-    row: Row, below: list[list[str]], numeric: list[int], wanted: set[str], line: int, options: ReadOptions
+    row: Row, below: Rows, numeric: list[int], wanted: set[str], line: int, options: ReadOptions
 ) -> bool:
     if wanted and wanted & set(map(name_key, row)):
         return True
@@ -124,7 +146,8 @@ def _is_header(
     counts_up = _steps(numbers) == {1} and numbers[0] in ("0", "1")
     if options.metric == "precomputed":
         # Under a header the first distance is on the diagonal; without one, the header's place holds it.
-        return bool(words) or not row[0] or (counts_up and _is_zero(_under(below[0], numeric)[0][:1]))
+        corner = "".join(_under(below[0], numeric)[0][:1])
+        return bool(words) or not row[0] or (counts_up and bool(_ZERO.fullmatch(corner)))
     others = [_under(other, numeric)[0] for other in below[:20]]
     years = len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers))
     years = years and not any(all(map(_YEAR.fullmatch, other)) for other in others)
@@ -137,7 +160,8 @@ def _is_header(
         return True
     if words and (years or evenly):
         return True
-    if words or years or evenly or (counts_up and numbers[0] == "0" and _all_fractions(others)):
+    fractions = not any(cell.lstrip("-").isdigit() for other in others for cell in other)
+    if words or years or evenly or (counts_up and numbers[0] == "0" and fractions):
         raise InputError(
             f"Line {line} ({listed(list(row), 4)}) could be the header or a row of data. "
             "Say which with --header or --no-header."
@@ -150,11 +174,3 @@ def _steps(numbers: list[str]) -> set[int]:
     if not all(cell.isascii() and cell.isdigit() and len(cell) < 10 for cell in numbers):
         return set()
     return {int(right) - int(left) for left, right in pairwise(numbers)}
-
-
-def _is_zero(cells: list[str]) -> bool:
-    return any(found and 0 in (found.with_point, found.with_comma) for found in map(numeral, cells))
-
-
-def _all_fractions(rows: list[list[str]]) -> bool:
-    return not any(cell.lstrip("-").isdigit() for row in rows for cell in row)

@@ -21,10 +21,16 @@ _MISSING = re.compile(
 _PLAIN = re.compile(r"[+-]?(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _POINT_FOR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _ONLY_A_DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+", re.ASCII)
+_SEVERAL_CODES = re.compile(r"[1-9]\d?,[1-9]\d?", re.ASCII)
+# Only what can be nothing but a unit: a lone m, K or s may be a million, a thousand or a decade.
+UNIT = (
+    r"[%$€£¥₹₩₽]|°[CF]?|[kmμ]?g|[kcmμn]m[23]?|m[23]|m[sLl]|h|min|sec|lbs?|oz|ft|[kMG]B|km/h|mph|ppm|kcal"
+    r"|kWh?|[kM]?Hz|[kh]Pa|mmHg|years?|yrs?|months?|weeks?|days?|hours?|USD|EUR|GBP|CHF"
+)
 _DRESSED = re.compile(
     r"(?P<sign>[+-]?) ?(?P<currency>(?:[A-Z]{1,2})?[$€£¥₹₩₽]|(?:USD|EUR|GBP|CHF) )? ?(?P<inner_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][+-]?\d+)?(?P<late_sign>-?)"
-    r"(?P<unit> ?[%$€£¥₹₩₽]| ?°[CF]?|[kmμ]?g|[kcmμn]?m|m?[sLl]|h|min|lbs?|ft|[kMG]B| [^\d\s]{1,10}[23]?)?",
+    rf" ?(?P<unit>{UNIT})?",
     re.ASCII,
 )
 _DIGITS = {
@@ -50,8 +56,7 @@ class Numeral(NamedTuple):
 class Notation:
     """What is known about the decimal mark of a whole table."""
 
-    mark: str | None = None
-    forced: bool = False  # the user said so
+    mark: str | None = None  # for the columns that can be read with either
     doubts_points: bool = False  # 1.234 may mean a thousand and more, as in a file with semicolons
 
     @property
@@ -100,7 +105,6 @@ def mostly_numbers(texts: Sequence[str]) -> bool:
         return bool(texts)
     units = Counter(found.unit for found in map(numeral, texts) if found)
     bare = units.pop("", 0)
-    # A word after one number is more likely an address than a unit.
     repeated = max((count for count in units.values() if count > 1), default=0)
     return 2 * (bare + repeated) >= len(texts)
 
@@ -108,13 +112,20 @@ def mostly_numbers(texts: Sequence[str]) -> bool:
 def notation_of(texts: Iterable[str], decimal: str | None, semicolons: bool = False) -> Notation:
     """Work the decimal mark out from those sample cells that can be read in one way only."""
     if decimal is not None:
-        return Notation(decimal, forced=True)
-    marked = [found for text in texts if ("." in text or "," in text) and (found := numeral(text))]
+        return Notation(decimal)
+    texts = (text for text in texts if "." in text or ("," in text and (semicolons or not _are_codes(text))))
+    marked = [found for found in map(numeral, texts) if found]
     points = sum(math.isnan(found.with_comma) for found in marked)
     commas = sum(math.isnan(found.with_point) for found in marked)
     if points != commas:
         return Notation("." if points > commas else ",")
     return Notation(doubts_points=semicolons and bool(marked))
+
+
+def _are_codes(text: str) -> bool:
+    """Whether this may be two answers to one question, which surveys list in rising order."""
+    first, _, second = text.partition(",")
+    return bool(_SEVERAL_CODES.fullmatch(text)) and int(first) < int(second)
 
 
 def read_numbers(texts: Sequence[str], notation: Notation, column: str) -> np.ndarray:
@@ -128,8 +139,8 @@ def read_numbers(texts: Sequence[str], notation: Notation, column: str) -> np.nd
     if len(units) > 1:
         usual = units.most_common(1)[0][0]
         for index, cell in enumerate(cells):
-            # Beside percentages a bare 5 could be 5% or 500%.
-            if cell.unit != usual and (cell.unit or (usual == "%" and values[index] != 0)):
+            # Beside percentages a bare 5 could be 5% or 500%, and beside kilograms it could be grams.
+            if cell.unit != usual and (cell.unit or (usual[-1] not in "$€£¥₹₩₽" and values[index] != 0)):
                 values[index] = math.nan
     return values
 
@@ -138,7 +149,14 @@ def _mark(
     with_point: np.ndarray, with_comma: np.ndarray, texts: Sequence[str], notation: Notation, column: str
 ) -> str:
     point_failures, comma_failures = np.isnan(with_point).sum(), np.isnan(with_comma).sum()
-    if point_failures != comma_failures and not notation.forced:
+    if point_failures > comma_failures and notation.mark != ",":
+        with_commas = [text.strip() for text in texts if "," in text]
+        if with_commas and all(map(_are_codes, with_commas)):
+            raise InputError(
+                f"Column {quoted(column)} holds {quoted(with_commas[0])}, which may be several answers or a "
+                "number with a decimal comma. Leave the column out with --ignore, or pass --decimal comma."
+            )
+    if point_failures != comma_failures:
         return "." if point_failures < comma_failures else ","
     if notation.mark is not None:
         return notation.mark

@@ -1,16 +1,18 @@
 """Whatever the caller calls data, as a table or an array. A file's format is told from its content."""
 
+import gzip
 import io
 import mmap
 import os
 import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -19,13 +21,25 @@ from freewidth.pool import limits
 from freewidth.pool.arrays import NPY_MAGIC, array_or_table, read_npy
 from freewidth.pool.delimited import BULK_BYTES, Bytes, MappedFile, read_delimited
 from freewidth.pool.digest import blocks_of, start_digest
-from freewidth.pool.frames import read_json, read_parquet, table_of_frame
-from freewidth.pool.options import ReadOptions, quoted, suggestion
+from freewidth.pool.frames import read_arrow, read_json, table_of_frame
+from freewidth.pool.options import ReadOptions, listed, quoted, suggestion
 from freewidth.pool.table import Table
 
 STANDARD_INPUT = "-"
-_JSON = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_JSON = re.compile(rb'\s*((#|//).*\n\s*){0,100}(\[\s*)?\{\s*["}]')
+_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_OTHER_FORMATS = {
+    rb"\x89HDF|CDF[\x01\x02]|MATLAB \d": "an HDF5, NetCDF or MATLAB file",
+    rb"\$FL[23]": "an SPSS file",
+    rb"<stata_dta>|[n-s][\x01\x02]\x01\x00": "a Stata file",
+    rb"\x00{12}\xc2\xea\x81|HEADER RECORD\*": "a SAS file",
+    rb"RD[XA]\d\n|X\n\x00\x00": "an R data file",
+    rb"SQLite format 3": "an SQLite database or GeoPackage",
+    rb"\x80[\x02-\x05]": "a Python pickle, which could run code",
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf": "compressed with neither gzip nor zip",
+    rb"#FPS1": "an FPS file of hex fingerprints",
+    rb"%PDF-|(?i:<\?xml|<!doctype|<html)": "a PDF, XML or HTML document",
+}
 
 
 @dataclass(frozen=True)
@@ -80,21 +94,24 @@ def read_bytes(name: str | os.PathLike[str]) -> bytes:
 
 
 def as_utf8(raw: Bytes, encoding: str | None) -> Bytes:
+    return _recoded(raw, encoding)[0]
+
+
+def _recoded(raw: Bytes, encoding: str | None) -> tuple[Bytes, str | None]:
+    """The text as UTF-8, and the encoding that it was in."""
+    if encoding in (None, "utf-8") and np.frombuffer(raw, np.uint8).max(initial=0) < 128:
+        return raw, "utf-8"
     if encoding is not None:
         try:
-            return str(raw, encoding).removeprefix("\ufeff").encode()
+            return str(raw, encoding).removeprefix("\ufeff").encode(), encoding
         except (LookupError, ValueError) as error:
             raise InputError(f"The file cannot be read as {encoding} ({error}). Check --encoding.") from error
-    if np.frombuffer(raw, np.uint8).max(initial=0) < 128:  # ASCII is UTF-8 already
-        return raw
     from bs4 import UnicodeDammit
 
     decoded = UnicodeDammit(bytes(raw), user_encodings=["utf-8", "windows-1252"])
     if decoded.unicode_markup is None or decoded.contains_replacement_characters:
-        raise InputError(
-            "The file is not text in a known encoding. Name it with --encoding, or save it as UTF-8."
-        )
-    return decoded.unicode_markup.encode(errors="replace")
+        raise InputError("The file's encoding is unknown. Name it with --encoding, or save it as UTF-8.")
+    return decoded.unicode_markup.encode(errors="replace"), decoded.original_encoding
 
 
 @lru_cache(maxsize=2)
@@ -123,32 +140,45 @@ def _in_memory(data: Any) -> Table | np.ndarray:
 
 
 def _parse(raw: Bytes, options: ReadOptions, as_written: bool) -> Table | np.ndarray:
-    if raw[:2] == b"\x1f\x8b":
-        raw = _gunzip(bytes(raw))
+    try:
+        if raw[:2] == b"\x1f\x8b":
+            raw = _unpacked(gzip.open(io.BytesIO(raw)))  # noqa: SIM115 (in memory)
+        if raw[:4] == _ZIP:
+            raw = _only_member(bytes(raw))
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, UnicodeError) as error:
+        raise InputError(f"Bad zip or gzip file ({quoted(str(error))}). Save it again.") from error
     start = raw[:100]
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith((_ZIP, _OLD_WORKBOOK)):
         from freewidth.pool.workbook import read_workbook
 
         return read_workbook(bytes(raw), options)
-    if start.startswith(_OLD_WORKBOOK):
-        raise InputError("The workbook is an old .xls or has a password. Save it as plain xlsx or CSV.")
     if start.startswith(NPY_MAGIC):
         return _in_memory(read_npy(io.BytesIO(raw)))
-    if start.startswith(b"PAR1") and (raw[-4:] == b"PAR1" or start[4:5] == b"\x15"):
-        return read_parquet(bytes(raw))
-    text = as_utf8(raw, options.encoding)
-    return read_json(bytes(text)) if _JSON.match(text) else read_delimited(text, options, as_written)
+    if start.startswith((b"ARROW1\0", b"PAR1\x15")) or start[:4] == raw[-4:] == b"PAR1":
+        return read_arrow(bytes(raw))
+    for magic, what in _OTHER_FORMATS.items():
+        if re.match(magic, start):
+            raise InputError(f"The file is {what}, and is not read. Save the table as CSV or Parquet.")
+    text, encoding = _recoded(raw, options.encoding)
+    table = read_json(bytes(text)) if _JSON.match(text) else read_delimited(text, options, as_written)
+    return table.read_with(encoding=encoding)
 
 
-def _gunzip(raw: bytes) -> bytes:
-    import gzip
+def _only_member(raw: bytes) -> bytes:
+    """The file in a zip or .npz archive. A workbook is a zip archive too, and stays as it is."""
+    archive = zipfile.ZipFile(io.BytesIO(raw))
+    names = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/|\.DS_Store$", name)]
+    if {"[Content_Types].xml", "content.xml"} & set(names):
+        limits.check_memory("The unpacked workbook", 2 * sum(part.file_size for part in archive.infolist()))
+        return raw
+    if len(names) != 1:
+        raise InputError(f"The archive holds {len(names)} files ({listed(names)}). Give just one.")
+    return _unpacked(archive.open(names[0]))
 
+
+def _unpacked(stream: IO[bytes] | gzip.GzipFile) -> bytes:
     unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(raw)) as stream:
-            while block := stream.read(2**24):
-                unpacked.write(block)
-                limits.check_memory("The unpacked file", 4 * unpacked.tell())
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"The gzip file is damaged ({error}). Compress it again.") from error
+    while block := stream.read(2**24):
+        unpacked.write(block)
+        limits.check_memory("The unpacked file", 4 * unpacked.tell())
     return unpacked.getvalue()

@@ -40,6 +40,9 @@ class Table:
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=self.notes + notes)
 
+    def read_with(self, **options: Any) -> "Table":
+        return replace(self, reading={**self.reading, **options})
+
     def named(self, spec: object) -> Column | None:
         """The column of this name, or failing that the one that differs only in case and spacing."""
         name = str(spec).strip()
