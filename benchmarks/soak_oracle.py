@@ -66,7 +66,7 @@ class Oracle:
         }
         self.distances = self._distances()
         self.typical = self._typical_distance()
-        included = {int(row) for row in options.get("include", ())}
+        self.included = included = {int(row) for row in options.get("include", ())}
         self.values = {
             rows: self._value(rows) for rows in combinations(self.rows, case.k) if included <= set(rows)
         }
@@ -119,6 +119,8 @@ class Oracle:
     def _value(self, rows: tuple[int, ...]) -> float:
         objective, options = self.case.objective, self.case.options
         distances = [self.distances[pair] for pair in combinations(rows, 2)]
+        if objective == "maxmin" and len(self.included) < len(rows):
+            distances = [self.distances[pair] for pair in combinations(rows, 2) if set(pair) - self.included]
         if objective in ("maxmin", "maxsum"):
             return min(distances) if objective == "maxmin" else math.fsum(distances)
         merit = {

@@ -31,7 +31,7 @@ ROWS = np.arange(4)
 def test_costs_and_their_ranges(baseline, level, verdict, cost, cost_range):
     yardstick, outcome = Yardstick(*baseline, tolerance=0), Outcome(ROWS, *level)
     assert yardstick.verdict(outcome) == verdict
-    assert (yardstick.cost(outcome.value), yardstick.cost_range(outcome)) == (cost, cost_range)
+    assert (yardstick.cost(outcome), yardstick.cost_range(outcome)) == (cost, cost_range)
 
 
 @pytest.fixture

@@ -1,13 +1,13 @@
 """Small seeded problems with ties, duplicates and tight quotas, and their answers by enumeration."""
 
-import itertools
+from functools import cache
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from freewidth.quota.model import Membership, Quota
 from freewidth.solve.problem import Problem
 from freewidth.solve.space import Space
+from tests.solve.oracle import Oracle
 
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard", "hamming", "precomputed")
 
@@ -32,13 +32,19 @@ def random_features(rng, size, metric):
     return points + 1e9 if metric != "cosine" and rng.random() < 0.15 else points
 
 
-def true_distances(features, metric):
-    if metric == "precomputed":
+def with_mixed_magnitudes(rng, features, metric):
+    """A few cells become huge or tiny, as missing-value codes are, and the pool may change its unit."""
+    if features.dtype == bool or metric == "cosine":
         return features
-    if metric == "cosine":
-        units = features / np.linalg.norm(features, axis=1, keepdims=True)
-        return cdist(units, units, "sqeuclidean") / 2
-    return cdist(features, features, {"manhattan": "cityblock"}.get(metric, metric))
+    features = features * (10.0 ** rng.integers(-40, 20) if rng.random() < 0.3 else 1.0)
+    for _ in range(rng.integers(1, 4)):
+        row, column = rng.integers(features.shape)
+        size = rng.choice([99999999.0, 1e15, 1e18, 1e38, 10.0 ** rng.integers(-40, 39)])
+        if metric != "precomputed":
+            features[row, column] = size * rng.choice([-1, 1])
+        elif row != column:
+            features[row, column] = features[column, row] = size
+    return features
 
 
 def membership_from(codes, included=()):
@@ -63,43 +69,30 @@ def random_quotas(rng, membership, k, count):
     return quotas
 
 
+def case_of(features, metric, membership, k, objective, **blend):
+    sets = membership.cell_sets[membership.cell_of]
+    oracle = Oracle(features, metric, k, sets, membership.included, objective, **blend)
+    return Problem(Space.from_features(features, metric), membership, k, objective, **blend), oracle
+
+
+@cache
 def random_case(seed, objective, sizes=(4, 15), metrics=METRICS):
+    """A problem, five quotas and an oracle. Every third has mixed magnitudes."""
     rng = np.random.default_rng(seed)
-    size, metric = int(rng.integers(*sizes)), rng.choice(metrics)
-    k = int(rng.integers(2, min(size, 7 if size < 20 else 4) + 1))
+    size, metric = int(rng.integers(*sizes)), str(rng.choice(metrics))
+    k = int(rng.integers(2, min(size, 7 if size < 20 else 4 if size < 40 else 3) + 1))
     features = random_features(rng, size, metric)
-    included = np.sort(rng.permutation(size)[: rng.integers(1, k + 1)]) if rng.random() < 0.2 else ()
+    if seed % 3 == 2:
+        features = with_mixed_magnitudes(rng, features, metric)
+    included = np.sort(rng.permutation(size)[: rng.integers(1, k + 1)]) if rng.random() < 0.25 else ()
     membership = membership_from(
         rng.integers(0, rng.integers(2, 5), (size, rng.choice([1, 1, 2, 3]))), included
     )
     blend = {}
     if objective == "maxsum" and rng.random() < 0.3:
         blend = {
-            "gains": rng.integers(-3, 4, size) * rng.choice([0.1, 10.0]),
-            "pair_weight": rng.choice([0.01, 0.5]),
+            "gains": rng.integers(0, 7, size) * rng.choice([0.1, 10.0]),
+            "pair_weight": float(rng.choice([0.01, 0.5])),
         }
-    problem = Problem(Space.from_features(features, metric), membership, k, objective, **blend)
-    return problem, random_quotas(rng, membership, k, 4), true_distances(features, metric)
-
-
-def enumerate_all(problem, distances):
-    """Every selection that holds the included rows, its value and its counts."""
-    membership = problem.membership
-    rows = np.array(list(itertools.combinations(range(len(distances)), problem.k)))
-    rows = rows[np.isin(rows, membership.included).sum(axis=1) == len(membership.included)]
-    first, second = np.triu_indices(problem.k, 1)
-    pairs = distances[rows[:, first], rows[:, second]]
-    values = pairs.min(axis=1) if problem.objective == "maxmin" else problem.pair_weight * pairs.sum(axis=1)
-    if problem.gains is not None:
-        values = values + problem.gains[rows].sum(axis=1)
-    sets = membership.cell_sets[membership.cell_of[rows]].reshape(len(rows), -1)
-    return rows, values, (sets[:, :, None] == np.arange(membership.set_count)).sum(axis=1)
-
-
-def meets(quota, counts):
-    return ((quota.floors <= counts) & (counts <= quota.caps)).all(axis=-1)
-
-
-def optima(problem, quotas, distances):
-    _, values, counts = enumerate_all(problem, distances)
-    return [values[meets(quota, counts)].max(initial=-np.inf) for quota in quotas]
+    problem, oracle = case_of(features, metric, membership, k, objective, **blend)
+    return problem, random_quotas(rng, membership, k, 4), oracle

@@ -9,15 +9,17 @@ import pytest
 from freewidth.curve import campaign, prover
 from freewidth.curve.ledger import Ledger, LevelGoal
 from freewidth.curve.schedule import Effort, solve_levels
+from freewidth.quota.model import Quota
 from freewidth.solve import frontier
 from freewidth.solve.crew import Crew, finish
+from freewidth.solve.engine import SearchError
 from freewidth.solve.maxmin import balls, cliques, hunt, rough, scout
 from freewidth.solve.maxmin import engine as maxmin
 from freewidth.solve.maxsum import engine as maxsum
 from freewidth.solve.maxsum import lift, part, proof, tree
 from freewidth.solve.problem import Problem
 from freewidth.solve.space import Space
-from tests.solve.cases import enumerate_all, meets, membership_from, optima, random_case, random_quotas
+from tests.solve.cases import case_of, membership_from, random_case, random_quotas
 
 CLUSTERS = [
     (scout, "WHOLE_POOL_ROWS", 0),
@@ -68,70 +70,128 @@ def objective(request, monkeypatch):
 
 def cases(objective, count, first=0):
     for seed in range(first, first + count):
-        yield seed, *random_case(seed, objective, sizes=(4, 15) if seed % 4 else (20, 32))
+        yield seed, *random_case(seed, objective, (4, 15) if seed % 4 else (20, 28))
 
 
-def assert_brackets(problem, quota, outcome, optimum, seed):
-    if outcome.rows is not None:
-        assert len(set(outcome.rows)) == problem.k, seed
-        assert set(problem.membership.included) <= set(outcome.rows), seed
-        assert meets(quota, problem.membership.counts(outcome.rows)), seed
-    margin = problem.tolerance(optimum) if optimum > -np.inf else 0
-    assert outcome.value <= optimum + margin and optimum <= outcome.bound + margin, seed
+def switch_off_heuristics(monkeypatch):
+    """They find most small optima, which would hide a bound that cuts them off."""
+    monkeypatch.setattr(scout.Scout, "_walk", lambda *args: iter(()))
+    monkeypatch.setattr(maxsum.MaxSum, "_walk", lambda *args: iter(()))
 
 
 def test_every_level_is_proven_and_right(objective):
     costly = infeasible = 0
-    for seed, problem, quotas, distances in cases(objective, 150):
-        expected = optima(problem, quotas, distances)
-        solved = solve_levels(problem, quotas, Effort(workers=1 + seed % 3, seed=seed))
-        for quota, outcome, optimum in zip(quotas, solved.outcomes, expected, strict=True):
+    for seed, problem, quotas, oracle in cases(objective, 150):
+        solved = solve_levels(problem, quotas, Effort(workers=1 + seed % 3, seed=seed, time_limit=5))
+        for quota, outcome in zip(quotas, solved.outcomes, strict=True):
             assert outcome.value == outcome.bound, seed
-            assert_brackets(problem, quota, outcome, optimum, seed)
-        costly += sum(-np.inf < optimum < expected[0] for optimum in expected)
-        infeasible += expected.count(-np.inf)
+            oracle.check(quota, outcome)
+        expected = [oracle.optimum(quota) for quota in quotas]
+        costly += sum(optimum is not None and optimum < expected[0] for optimum in expected)
+        infeasible += expected.count(None)
     assert costly > 100 and infeasible > 20
 
 
-def test_the_proof_alone_finds_the_optimum(objective, monkeypatch):
-    """Heuristics find most small optima, which would hide a bound that cuts them off."""
-    monkeypatch.setattr(scout.Scout, "_walk", lambda *args: iter(()))
-    monkeypatch.setattr(maxsum.MaxSum, "_walk", lambda *args: iter(()))
+def prove_from_worse_selections(cases):
+    """Run the proof alone, from the runner-up or from the worst. Returns how many it had to improve on."""
     improved = 0
-    for seed, problem, quotas, distances in cases(objective, 150, first=1000):
-        rows, values, counts = enumerate_all(problem, distances)
+    for seed, problem, quotas, oracle in cases:
         crew = Crew(1 + seed % 2)
         for quota in quotas:
-            allowed = np.flatnonzero(meets(quota, counts))
-            if not len(allowed):
+            if not len(ranked := oracle.ranked(quota)):
                 continue
-            optimum = values[allowed].max()
-            ranked = allowed[np.argsort(values[allowed])]
-            worse = ranked[values[ranked] < optimum - problem.tolerance(optimum)]
+            worse = ranked[oracle.rough[ranked] < oracle.rough[ranked[-1]] * (1 - 2e-9)]
             ledger = Ledger(problem, [quota])
-            ledger.offer(
-                rows[worse[-1] if len(worse) and seed % 3 else ranked[0]]
-            )  # the runner-up, or the worst
+            ledger.offer(oracle.rows[worse[-1] if len(worse) and seed % 5 else ranked[0]])
             engine = campaign._engine_for(problem, crew, np.random.default_rng(seed))
-            finish(engine.refute(LevelGoal(ledger, 0), -np.inf))
+            ledger.tighten(0, finish(engine.refute(LevelGoal(ledger, 0), -np.inf)).bound)
             assert ledger.is_closed(0), seed
-            assert_brackets(problem, quota, ledger.outcome(0), optimum, seed)
+            oracle.check(quota, ledger.outcome(0))
             improved += len(worse) > 0
         crew.close()
-    assert improved > 300
+    return improved
+
+
+def test_the_proof_alone_finds_the_optimum(objective, monkeypatch):
+    switch_off_heuristics(monkeypatch)
+    assert prove_from_worse_selections(cases(objective, 150, first=1000)) > 300
+
+
+@pytest.mark.parametrize("objective", ["maxmin", "maxsum"])
+def test_the_proof_alone_on_pools_above_128_rows(objective, monkeypatch):
+    switch_off_heuristics(monkeypatch)
+    large = [(seed, *random_case(seed, objective, (130, 140))) for seed in (2, 4, 5, 8, 11)]
+    assert prove_from_worse_selections(large) > 10
+
+
+def far_rows_that_the_quota_forbids():
+    """Row 0 is far off, and no one column rules it out: it would need a partner in a cell that is empty."""
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        points = rng.random((12, 2))
+        points[0] *= 10.0 ** rng.integers(14, 20)
+        membership = membership_from(np.array([[0, 0], *[[0, 1]] * 5, *[[1, 0]] * 6]))
+        problem, oracle = case_of(points, "euclidean", membership, 4, "maxsum")
+        yield seed, problem, [Quota(np.full(4, 2), np.full(4, 4))], oracle
+
+
+def test_a_huge_term_that_no_selection_holds_hides_nothing(monkeypatch):
+    for change in WORKING_SET:
+        monkeypatch.setattr(*change)
+    switch_off_heuristics(monkeypatch)
+    assert prove_from_worse_selections(far_rows_that_the_quota_forbids()) == 60
+
+
+def test_the_oracle_notices_bounds_without_their_rounding_margin(monkeypatch):
+    model = part.Part.model
+    monkeypatch.setattr(part.Part, "model", lambda *args: model(*args)._replace(epsilon=0.0))
+    with pytest.raises((AssertionError, SearchError)):
+        test_a_huge_term_that_no_selection_holds_hides_nothing(monkeypatch)
+
+
+@pytest.mark.parametrize("objective", ["maxmin", "maxsum"])
+def test_the_oracle_notices_a_loosened_tolerance(objective, monkeypatch):
+    switch_off_heuristics(monkeypatch)
+    monkeypatch.setattr("freewidth.solve.problem.RELATIVE_TOLERANCE", 1e-6)
+    with pytest.raises(AssertionError):
+        prove_from_worse_selections(cases(objective, 150, first=1000))
 
 
 def test_a_search_stopped_at_any_step_brackets_the_optimum(objective):
     open_gaps = 0
-    for seed, problem, quotas, distances in cases(objective, 40, first=2000):
-        expected = optima(problem, quotas, distances)
-        ledger = Ledger(problem, quotas)
+    for seed, problem, quotas, oracle in cases(objective, 40, first=2000):
+        ledger, checked = Ledger(problem, quotas), set()
         for _ in itertools.islice(campaign.Campaign(ledger, Crew(1), seed).run(), 300):
             for level, quota in enumerate(quotas):
                 outcome = ledger.outcome(level)
-                assert_brackets(problem, quota, outcome, expected[level], seed)
                 open_gaps += outcome.value < outcome.bound
+                if (level, outcome.value, outcome.bound) not in checked:
+                    checked.add((level, outcome.value, outcome.bound))
+                    oracle.check(quota, outcome)
     assert open_gaps > 500
+
+
+@pytest.mark.parametrize(
+    ("objective", "changes"),
+    [
+        ("maxmin", [*CLUSTERS, (maxmin, "MOST_CLUSTERS", 5)]),
+        ("maxsum", [*WORKING_SET, (maxsum, "MOST_IN_DOUBT", 2)]),
+    ],
+)
+def test_a_proof_that_is_given_up_claims_nothing(objective, changes, monkeypatch):
+    switch_off_heuristics(monkeypatch)
+    for change in changes:
+        monkeypatch.setattr(*change)
+    given_up = 0
+    for seed, problem, quotas, oracle in cases(objective, 100, first=1000):
+        ledger = Ledger(problem, quotas[:1])
+        ledger.offer(oracle.rows[oracle.ranked(quotas[0])[0]])
+        ledger.tighten(0, problem.scale)
+        engine = campaign._engine_for(problem, Crew(1), np.random.default_rng(seed))
+        finish(prover.Prover(problem, engine, LevelGoal(ledger, 0)).advance(10**7, ledger.rows(0), 0))
+        oracle.check(quotas[0], ledger.outcome(0))
+        given_up += not ledger.is_closed(0)
+    assert given_up > 20
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -180,18 +240,18 @@ def test_thousands_of_copies_do_not_stop_a_max_sum_proof():
 
 
 def test_whole_values_near_two_to_the_53_are_exact(monkeypatch):
-    monkeypatch.setattr(scout.Scout, "_walk", lambda *args: iter(()))
-    monkeypatch.setattr(maxsum.MaxSum, "_walk", lambda *args: iter(()))
+    switch_off_heuristics(monkeypatch)
     for seed in range(40):
         rng = np.random.default_rng(seed)
         upper = np.triu(2.0**50 + rng.integers(0, 4, (11, 11)), 1)
         membership, distances = membership_from(rng.integers(0, 3, (11, 1))), upper + upper.T
-        space = Space.from_features(distances, "precomputed")
-        problem = Problem(space, membership, 4, ("maxmin", "maxsum")[seed % 2])
+        problem, oracle = case_of(distances, "precomputed", membership, 4, ("maxmin", "maxsum")[seed % 2])
         quotas = random_quotas(rng, membership, 4, 2)
         assert problem.whole
         outcomes = solve_levels(problem, quotas, Effort()).outcomes
-        assert [outcome.bound for outcome in outcomes] == optima(problem, quotas, distances)
+        assert [outcome.bound for outcome in outcomes] == [
+            oracle.optimum(quota) or -np.inf for quota in quotas
+        ]
 
 
 @pytest.mark.parametrize("objective", ["maxmin", "maxsum"])

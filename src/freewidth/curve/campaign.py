@@ -1,13 +1,13 @@
 """The order of work: a selection for every level first, then rounds of scouting and proof."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from freewidth.arrays import union
 from freewidth.curve.ledger import Ledger, LevelGoal
 from freewidth.curve.prover import Prover
+from freewidth.quota.model import Quota
 from freewidth.quota.pick import Ranking, feasible_counts
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.engine import Engine
@@ -29,6 +29,7 @@ class Campaign:
         self._ledger, self._problem, self._crew = ledger, ledger.problem, crew
         self._rng = np.random.default_rng(seed)
         self._ranking: Ranking | None = None
+        self._spread: set[bytes] = set()
         self.greedy: Outcome | None = None
 
     def run(self) -> Job[None]:
@@ -45,6 +46,7 @@ class Campaign:
         yield from self._greedy()
         yield from self._seat_every_level(engine)
         yield from self._rounds(engine)
+        yield from self._spread_out(self._ledger.values.copy())
 
     def _best_by_gains(self, level: int) -> np.ndarray | None:
         problem = self._problem
@@ -72,7 +74,8 @@ class Campaign:
         rows = yield from pick_greedily(problem, self._crew)
         assert rows is not None
         self._ledger.offer(rows)
-        self.greedy = Outcome(np.sort(rows), problem.value(rows), math.inf)
+        value = problem.value(np.sort(rows))
+        self.greedy = Outcome(np.sort(rows), value, math.inf, problem.tolerance(value, rows))
         if (
             problem.objective == "maxmin"
             and not problem.space.is_matrix
@@ -87,17 +90,7 @@ class Campaign:
         sample = union(
             self._rng.integers(problem.space.size, size=size), np.arange(problem.k), membership.included
         )
-        smaller = replace(
-            problem,
-            space=problem.space.subset(sample),
-            membership=replace(
-                membership,
-                cell_of=membership.cell_of[sample],
-                included=np.searchsorted(sample, membership.included),
-            ),
-            gains=None if problem.gains is None else problem.gains[sample],
-        )
-        self._ledger.offer(sample[(yield from pick_greedily(smaller, self._crew))])
+        self._ledger.offer(sample[(yield from pick_greedily(problem.among(sample), self._crew))])
 
     def _seat_every_level(self, engine: Engine) -> Job[None]:
         """Give each level a selection or prove that it has none. The last level's suits most others."""
@@ -134,7 +127,7 @@ class Campaign:
         provers: dict[int, Prover] = {}
         budget, visited = _FIRST_ROUND, 1
         while leading := ledger.leading_open_levels():
-            everyone = leading
+            everyone, before = leading, ledger.values.copy()
             share, visited, start = min(1.0, 3 / max(visited, len(leading))), 0, ledger.rows(0)
             while leading:
                 level = leading[0]
@@ -155,6 +148,31 @@ class Campaign:
             for level in provers.keys() - everyone[:kept]:
                 provers[level].release()
             budget = min(2 * budget, _LONGEST_ROUND)
+            yield from self._spread_out(before)
+
+    def _spread_out(self, earlier_values: np.ndarray) -> Job[None]:
+        """Where one pair holds a max-min value down, move the other picks apart. Each is tried once."""
+        ledger, problem = self._ledger, self._problem
+        if problem.objective != "maxmin":
+            return
+        from freewidth.solve.maxmin.spreading import spread_out
+
+        sharing: dict[bytes, list[int]] = {}
+        for level in np.flatnonzero(ledger.values == earlier_values).tolist():
+            if (rows := ledger.rows(level)) is not None and rows.tobytes() not in self._spread:
+                sharing.setdefault(rows.tobytes(), []).append(level)
+        for key, levels in sharing.items():
+            if any(ledger.values[levels] != earlier_values[levels]):
+                continue  # an earlier selection, once spread out, was better here too
+            quotas, rows = [ledger.quotas[level] for level in levels], np.frombuffer(key, np.int64)
+            joint = Quota(
+                np.max([quota.floors for quota in quotas], axis=0),
+                np.min([quota.caps for quota in quotas], axis=0),
+            )
+            spread = yield from spread_out(problem, self._crew, joint, rows, float(ledger.values[levels[0]]))
+            if spread is not rows:
+                ledger.exchange(np.array(levels), spread)
+            self._spread |= {key, np.sort(spread).tobytes()}
 
 
 def _engine_for(problem: Problem, crew: Crew, rng: np.random.Generator) -> Engine:

@@ -63,7 +63,7 @@ class Goal:
         """An engine's value or bound as results give it."""
         if not math.isfinite(value):
             return None
-        if self.problem.whole:
+        if self.problem.is_exact(value):
             return math.floor(value)
         # The engines add scores up, because sums of short decimals round less than sums of their k-th parts.
         return float(value if self.request.needs_distance else value / self.request.k) + 0.0

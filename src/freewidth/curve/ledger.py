@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.quota.model import Quota
+from freewidth.solve.engine import SearchError
 from freewidth.solve.problem import Outcome, Problem
 
 
@@ -37,6 +38,7 @@ class Ledger:
         if (key := rows.tobytes()) in self._seen:
             return
         self._seen.add(key)
+        self._check_selection(rows)
         counts = self.problem.membership.counts(rows)
         value = self.problem.value(rows)
         better = (self.values < value) & ((self._floors <= counts) & (counts <= self._caps)).all(axis=1)
@@ -44,6 +46,26 @@ class Ledger:
             self._found.append((value, rows))
             self._holder[better] = len(self._found) - 1
             self.values[better] = value
+
+    def exchange(self, levels: np.ndarray, rows: np.ndarray) -> None:
+        """Give these levels another selection, which must meet their quotas and be no worse."""
+        rows = np.sort(rows)
+        self._check_selection(rows)
+        counts, value = self.problem.membership.counts(rows), self.problem.value(rows)
+        meets = (self._floors[levels] <= counts).all() and (counts <= self._caps[levels]).all()
+        if not meets or value + self.problem.slack(value) < self.values[levels].max():
+            raise SearchError(f"Rows {rows.tolist()} cannot replace the selection of level {levels[0]}.")
+        self._found.append((value, rows))
+        self._holder[levels], self.values[levels] = len(self._found) - 1, value
+        self.offer(rows)
+
+    def _check_selection(self, rows: np.ndarray) -> None:
+        problem, included = self.problem, self.problem.membership.included
+        distinct = len(rows) == problem.k and (rows[1:] > rows[:-1]).all()
+        if not distinct or rows[0] < 0 or rows[-1] >= problem.space.size:
+            raise SearchError(f"Rows {rows.tolist()} are not {problem.k} distinct rows of the pool.")
+        if len(included) and not np.isin(included, rows).all():
+            raise SearchError(f"Rows {rows.tolist()} lack an included row.")
 
     def stricter(self, level: int) -> np.ndarray:
         """Which levels allow nothing that this one forbids."""
@@ -53,7 +75,9 @@ class Ledger:
         return self._stricter[level]
 
     def tighten(self, level: int, bound: float) -> None:
-        if self.problem.whole and math.isfinite(bound):
+        if math.isnan(bound):
+            raise SearchError(f"The bound of level {level} is not a number.")
+        if self.problem.is_exact(bound):
             bound = float(math.floor(bound))
         np.minimum(self.bounds, bound, out=self.bounds, where=self.stricter(level))
 
@@ -75,9 +99,19 @@ class Ledger:
         holder = self._holder[level]
         value, rows = self._found[holder] if holder >= 0 else (-math.inf, None)
         bound = float(self.bounds[level])
-        if rows is not None and bound <= value + self.problem.slack(value):
-            bound = value
-        return Outcome(rows, value, bound)
+        if rows is None:
+            return Outcome(None, value, bound)
+        tolerance = self.problem.tolerance(value, rows)
+        if bound < value and bound < value - tolerance - self._bound_tolerance(bound):
+            raise SearchError(f"Level {level} has a selection worth {value!r}, above its bound {bound!r}.")
+        return Outcome(rows, value, value if bound <= value + self.problem.slack(value) else bound, tolerance)
+
+    def _bound_tolerance(self, bound: float) -> float:
+        """A bound that is a selection's value has that selection's rounding error."""
+        return max(
+            (self.problem.tolerance(bound, rows) for value, rows in self._found if value == bound),
+            default=0.0,
+        )
 
 
 @dataclass(frozen=True)

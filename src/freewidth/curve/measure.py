@@ -46,9 +46,7 @@ def _vary_floors(goal: Goal, scheme: Scheme, effort: Effort, projection: bool) -
     every_level = range(scheme.k + 1)
     survey = Survey(goal, scheme, scheme.at_levels(every_level), effort)
     levels = tuple(survey.level(seats, seats=seats) for seats in every_level)
-    free = verdicts.free_seats(
-        levels, [survey.yardstick.matched_by(found.value) for found in survey.outcomes]
-    )
+    free = verdicts.free_seats(levels, [survey.yardstick.matched_by(found) for found in survey.outcomes])
     top = free["free_seats_range"][0]
     affordable = _affordable(levels, goal.request)
     return {

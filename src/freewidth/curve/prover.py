@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from freewidth.solve.crew import Job
-from freewidth.solve.engine import Engine, Goal
+from freewidth.solve.engine import Engine, GaveUp, Goal, Proved, SearchError
 from freewidth.solve.problem import Problem
 
 # A proof that has taken this much work may not finish, so the bound is also brought down step by step.
@@ -60,9 +60,16 @@ class Prover:
     def _is_open(self) -> bool:
         return self._goal.bound > self._goal.value + self._problem.slack(self._goal.value)
 
+    def _refute(self, target: float) -> Job[None]:
+        end = yield from self._engine.refute(self._goal, target)
+        if isinstance(end, Proved):
+            self._goal.tighten(end.bound)
+        elif not isinstance(end, GaveUp):
+            raise SearchError(f"A proof ended with {end!r}, and did not say what it had shown.")
+
     def _prove(self, budget: int) -> Job[None]:
         while budget > 0 and self._is_open():
-            self._proof = self._proof or self._engine.refute(self._goal, -math.inf)
+            self._proof = self._proof or self._refute(-math.inf)
             work = next(self._proof, None)
             if work is None:
                 self._proof, self._too_large_at = None, self._goal.value
@@ -76,7 +83,7 @@ class Prover:
         while budget > 0 and self._is_open():
             if self._probe is None or self._probe_target >= goal.bound:
                 self._probe_target = goal.bound - self._stride * (goal.bound - goal.value)
-                self._probe, self._probe_work = self._engine.refute(goal, self._probe_target), 0
+                self._probe, self._probe_work = self._refute(self._probe_target), 0
             work = next(self._probe, None)
             allowance = max(PROBE_AFTER, self._all_probe_work // 2)
             if work is None and goal.bound <= max(self._probe_target, goal.value):

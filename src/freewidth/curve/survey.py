@@ -1,6 +1,5 @@
 """One pool solved under several quotas, read out as the parts of a record."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -40,8 +39,7 @@ class Survey:
         for index in np.flatnonzero(self.vacuous):
             self.outcomes[index] = self.outcomes[0]
         best = self.outcomes[0]
-        tolerance = goal.problem.tolerance(best.value) if math.isfinite(best.value) else 0.0
-        self.yardstick = Yardstick(best.value, best.bound, tolerance)
+        self.yardstick = Yardstick(best.value, best.bound, best.tolerance)
         self._descriptions: dict[bytes, dict[str, Any]] = {}
         self._explained = 0
 
@@ -54,7 +52,7 @@ class Survey:
     def adopt_as_baseline(self, index: int) -> None:
         """If this quota's selection is as good as the baseline's, make it the baseline's too."""
         best, outcome = self.outcomes[0], self.outcomes[index]
-        if self.yardstick.matched_by(outcome.value):
+        if self.yardstick.matched_by(outcome):
             self.outcomes[0] = replace(best, rows=outcome.rows)
 
     def level(self, index: int, *, seats: int | None = None, cap: int | None = None) -> Level:
@@ -71,7 +69,7 @@ class Survey:
             verdict=verdict,
             value=value,
             bound=value if outcome.bound == outcome.value else goal.shown(outcome.bound),
-            cost=0.0 if free else self.yardstick.cost(outcome.value),
+            cost=0.0 if free else self.yardstick.cost(outcome),
             cost_range=(0.0, 0.0) if free else self.yardstick.cost_range(outcome),
             reason=self._reason(quota) if verdict == "infeasible" else None,
             score_loss=None if score is None else self._score_loss(score, free),
@@ -86,6 +84,7 @@ class Survey:
         asked = (
             vars(request) | scheme.stated() | {"caps": request.caps and [*request.caps], "seed": self.seed}
         )
+        asked["included_pairs"] = False  # max-min leaves out the pairs of two included rows
         header = {
             "version": __version__,
             "k": request.k,
@@ -164,6 +163,4 @@ class Survey:
         value = None if greedy is None else self.goal.shown(greedy.value)
         if greedy is None or greedy.rows is None or value is None:
             return None
-        return Greedy(
-            value=value, shortfall=self.yardstick.cost(greedy.value), rows=self._positions(greedy.rows)
-        )
+        return Greedy(value=value, shortfall=self.yardstick.cost(greedy), rows=self._positions(greedy.rows))

@@ -17,7 +17,7 @@ def status_of(outcome: Outcome) -> Status:
 
 @dataclass(frozen=True)
 class Yardstick:
-    """What is known of OPT(0), and how near to it counts as equal."""
+    """What is known of OPT(0). Two values are equal within the sum of their tolerances."""
 
     value: float
     bound: float
@@ -26,35 +26,43 @@ class Yardstick:
     def verdict(self, outcome: Outcome) -> Verdict:
         if outcome.bound == -math.inf:
             return "infeasible"
-        if outcome.value >= self.bound - self.tolerance:
+        if self._reaches(outcome.value, self.bound, outcome):
             return "free"
-        return "costs" if outcome.bound < self.value - self.tolerance else "unknown"
+        return "unknown" if self._reaches(outcome.bound, self.value, outcome) else "costs"
 
-    def matched_by(self, value: float) -> bool:
-        """Whether a value is as good as the best one found without a quota."""
-        return math.isfinite(value) and value >= self.value - self.tolerance
+    def matched_by(self, outcome: Outcome) -> bool:
+        """Whether a selection is as good as the best one found without a quota."""
+        return outcome.rows is not None and self._reaches(outcome.value, self.value, outcome)
 
-    def cost(self, value: float) -> float | None:
-        """The part of the best value found that `value` gives up; None where that has no meaning."""
-        if self.matched_by(value):
+    def cost(self, outcome: Outcome) -> float | None:
+        """The part of the best value found that a selection gives up; None where that has no meaning."""
+        if self.matched_by(outcome):
             return 0.0
-        return _loss(value, self.value) if math.isfinite(value) and self.value > self.tolerance else None
+        return _loss(outcome.value, self.value) if outcome.rows is not None and self._is_positive else None
 
     def cost_range(self, outcome: Outcome) -> tuple[float, float] | None:
         """Where the true cost lies, for an outcome that is not proven free."""
         if outcome.rows is None:
             return None
-        if self.value <= self.tolerance:
+        if not self._is_positive:
             # Nothing is known to be lost from a best value of zero, and at most everything can be.
-            return (0.0, 1.0) if abs(outcome.value) <= self.tolerance < self.bound else None
+            return (
+                (0.0, 1.0)
+                if abs(outcome.value) <= outcome.tolerance and self.tolerance < self.bound
+                else None
+            )
         # A negative score loses more against a smaller OPT(0), so both ends of its range are tried.
         ends = (self.value, self.bound)
-        low = (
-            0.0
-            if outcome.bound >= self.value - self.tolerance
-            else min(_loss(outcome.bound, end) for end in ends)
-        )
+        may_be_free = self._reaches(outcome.bound, self.value, outcome)
+        low = 0.0 if may_be_free else min(_loss(outcome.bound, end) for end in ends)
         return low, max(low, *(_loss(outcome.value, end) for end in ends))
+
+    @property
+    def _is_positive(self) -> bool:
+        return self.value > self.tolerance
+
+    def _reaches(self, value: float, target: float, outcome: Outcome) -> bool:
+        return value >= target - self.tolerance - outcome.tolerance
 
 
 def _loss(value: float, best: float) -> float:

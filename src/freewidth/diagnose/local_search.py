@@ -15,10 +15,11 @@ def swap_until_stuck(problem: Problem, quota: Quota, start: np.ndarray) -> np.nd
         entrants = _hopeful_rows(problem, rows, distances, value)
         values = _after_swaps(problem, distances[:, rows], distances[:, entrants], rows, entrants, value)
         values[~_allowed_swaps(problem, quota, rows, entrants)] = -np.inf
-        if values.max(initial=-np.inf) <= value + problem.tolerance(value):
+        if values.max(initial=-np.inf) <= value + 2 * problem.tolerance(value):
             return np.sort(rows)
         seat, place = divmod(int(values.argmax()), len(entrants))
-        rows[seat], value = entrants[place], float(values[seat, place])
+        rows[seat] = entrants[place]
+        value = problem.value(rows)
         distances[seat] = problem.space.block(rows[seat : seat + 1], everyone)[0]
 
 
@@ -47,6 +48,8 @@ def _after_swaps(
         )
         return value - leaving[:, None] + entering - problem.pair_weight * distances
     np.fill_diagonal(among, np.inf)
+    earlier = np.isin(rows, problem.earlier_batch)
+    among[np.ix_(earlier, earlier)] = np.inf
     closest_without = _smallest_of_the_others(among)
     np.fill_diagonal(closest_without, np.inf)
     return np.minimum(closest_without.min(axis=1)[:, None], _smallest_of_the_others(distances))

@@ -14,6 +14,7 @@ from freewidth.diagnose.statistics import line
 from freewidth.pool.model import Pool
 from freewidth.quota.model import Quota
 from freewidth.solve.greedy import farthest_first
+from freewidth.solve.problem import Outcome
 from freewidth.verification.enumeration import Enumeration, is_quick
 from freewidth.verification.task import Task
 
@@ -107,11 +108,10 @@ def _optima(goal: Goal) -> int | None:
     pool, problem = goal.pool, goal.problem
     if not is_quick(pool.size, problem.k):
         return None
-    values = Enumeration(
-        Task.of(pool, problem.k, problem.objective == "maxmin", problem.gains, problem.pair_weight)
-    ).values
-    best = float(values.max())
-    return int(np.count_nonzero(values >= best - problem.tolerance(best)))
+    task = Task.of(pool, problem.k, problem.objective == "maxmin", problem.gains, problem.pair_weight)
+    listed = Enumeration(task)
+    values, (best, rows) = listed.values, listed.best(task.no_limits)
+    return int(np.count_nonzero(values >= best - 2 * problem.tolerance(best, rows)))
 
 
 class _Heuristics:
@@ -143,7 +143,8 @@ class _Heuristics:
         best = Yardstick(level.value, level.value, problem.tolerance(level.value))
         for name, rows in (("greedy", greedy), ("local_search", swap_until_stuck(problem, quota, greedy))):
             value = problem.value(rows)
-            found |= {name: self._goal.shown(value), f"{name}_gap": best.cost(value)}
+            found_by = Outcome(rows, value, value, problem.tolerance(value, rows))
+            found |= {name: self._goal.shown(value), f"{name}_gap": best.cost(found_by)}
         return found
 
     def _quota(self, level: Level) -> Quota:

@@ -117,9 +117,9 @@ def fold_in(geometry: Geometry, row: int, summing: bool, scores: np.ndarray, sta
 
 
 @kernel
-def smallest_and_total(geometry: Geometry, rows: np.ndarray) -> tuple[float, float]:
+def smallest_and_total(geometry: Geometry, rows: np.ndarray, first: int) -> tuple[float, float]:
     smallest, total = np.inf, 0.0
-    for i in range(len(rows)):
+    for i in range(first, len(rows)):
         part = 0.0
         for j in range(i):
             length = distance(geometry, rows[i], rows[j])

@@ -44,7 +44,7 @@ def pull_ceilings(space: Space, crew: Crew, sources: np.ndarray, weights: np.nda
     if not space.is_euclidean:
         return (yield from pulls(space, crew, sources, weights, np.arange(space.size)))
     points, mass = space.geometry.points, float(weights.sum())
-    anchor = points[sources[0]]
+    anchor = points[sources[weights.argmax()]]  # a far source of little weight would round the others away
     offsets = points[sources] - anchor
     mean = np.einsum("i,ij->j", weights, offsets) / mass
     offsets -= mean

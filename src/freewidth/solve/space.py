@@ -28,6 +28,7 @@ _LONGEST = {distance.COSINE: 2.0, distance.HAVERSINE: math.pi * distance.EARTH_R
 )
 # Covers the rounding of any sum of distances that stands in for an exact bound.
 ROUNDING = 1e-12
+_CHORD_ERROR = 2e-15  # of the distance between two computed unit vectors
 _CELLS_AT_ONCE = 1 << 18
 
 
@@ -126,6 +127,12 @@ class Space:
             float(from_first[distance.fold_in(self.geometry, 0, True, from_first, 0, self.size)])
         )
 
+    def rounding_error(self, total: float, pairs: int) -> float:
+        """How far a sum of distances can be off because directions or places were rounded to unit vectors."""
+        if self.geometry.kind == distance.COSINE:
+            return _CHORD_ERROR * math.sqrt(2 * pairs * total) + pairs * _CHORD_ERROR**2
+        return pairs * _CHORD_ERROR * distance.EARTH_RADIUS_KM * (self.geometry.kind == distance.HAVERSINE)
+
     def across(self, radius: float) -> float:
         """The largest distance between two rows that both lie within `radius` of a third."""
         across = radius * (4 if self.is_square_of_metric else 2)
@@ -150,6 +157,6 @@ class Space:
         distance.fill_block(self.geometry, np.array(rows, np.int64), np.array(columns, np.int64), tile, out)
         return out
 
-    def smallest_and_total(self, rows: np.ndarray) -> tuple[float, float]:
-        """The smallest distance among these rows, and the sum over their pairs."""
-        return distance.smallest_and_total(self.geometry, np.array(rows, np.int64))
+    def smallest_and_total(self, rows: np.ndarray, first: int = 0) -> tuple[float, float]:
+        """The smallest distance and the sum over the pairs of these rows, less those within rows[:first]."""
+        return distance.smallest_and_total(self.geometry, np.array(rows, np.int64), first)

@@ -59,8 +59,7 @@ def rule_on(claims: Sequence[Claim], seconds: float) -> list[Ruling]:
         elif time.monotonic() < deadline:
             if listed is None or listed.task is not task:
                 listed = Enumeration(task)
-            value, rows = listed.best(claim.limits)
-            rulings[place] = Ruling("enumeration", rows if value > claim.ceiling else None)
+            rulings[place] = Ruling("enumeration", listed.beating(claim.limits, claim.ceiling))
     answers = rule_by_program([claims[place] for place in for_program], deadline - time.monotonic())
     for place, ruling in zip(for_program, answers, strict=True):
         rulings[place] = ruling

@@ -3,6 +3,14 @@
 import numpy as np
 
 EARTH_RADIUS_KM = 6371.0088
+_ANGLE_ROUNDING = 2e-15  # radians
+
+
+def angular_rounding(metric: str, distance: float) -> float:
+    """How much a distance that is made of an angle moves when that angle is rounded."""
+    if metric == "cosine":
+        return float((2 * distance) ** 0.5 + _ANGLE_ROUNDING) * _ANGLE_ROUNDING
+    return EARTH_RADIUS_KM * _ANGLE_ROUNDING if metric == "haversine" else 0.0
 
 
 def distance_matrix(features: np.ndarray, metric: str, rows: np.ndarray) -> np.ndarray:

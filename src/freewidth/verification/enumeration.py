@@ -43,13 +43,24 @@ class Enumeration:
 
     def best(self, limits: Limits) -> tuple[float, np.ndarray | None]:
         """The optimum under these limits and rows that reach it; (−inf, None) if no selection meets them."""
+        values = self._allowed_values(limits)
+        place = int(values.argmax())
+        return (-np.inf, None) if values[place] == -np.inf else (float(values[place]), self._rows_at(place))
+
+    def beating(self, limits: Limits, ceiling: float) -> np.ndarray | None:
+        """Rows within the limits that are worth more than the ceiling by more than their own rounding."""
+        values = self._allowed_values(limits)
+        if self.task.gains is not None:
+            values -= self.task.k * 2.0**-52 * _over_rows(np.abs(self.task.gains), self.task.k)
+        place = int(values.argmax())
+        return self._rows_at(place) if values[place] > ceiling else None
+
+    def _allowed_values(self, limits: Limits) -> np.ndarray:
         allowed = np.ones(len(self.values), bool)
         for group in np.flatnonzero((limits.floors > 0) | (limits.caps < self.task.k)):
             counts = self._count(int(group))
             allowed &= (counts >= int(limits.floors[group])) & (counts <= int(limits.caps[group]))
-        values = np.where(allowed, self.values, -np.inf)
-        place = int(values.argmax())
-        return (-np.inf, None) if values[place] == -np.inf else (float(values[place]), self._rows_at(place))
+        return np.where(allowed, self.values, -np.inf)
 
     def _count(self, group: int) -> np.ndarray:
         if group in self._counts:

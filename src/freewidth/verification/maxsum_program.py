@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.linalg import eigvalsh
 from scipy.optimize import LinearConstraint, linprog
 
-from freewidth.verification.program import INFEASIBLE, UndecidedError, choose, quota_rows
+from freewidth.verification.program import UndecidedError, choose, is_infeasible, quota_rows
 from freewidth.verification.task import Limits, Task
 
 # In units of the largest term. Every cut is loosened by this much, so HiGHS's own tolerances
@@ -146,7 +146,7 @@ def _promising(task: Task, limits: Limits, rows: np.ndarray, tangents: _Tangents
             b_ub=np.concatenate([quota.ub, -quota.lb, tangents.heights]),
             bounds=bounds,
         )
-        if relaxed.status == INFEASIBLE or (relaxed.success and -relaxed.fun < target):
+        if is_infeasible(relaxed) or (relaxed.success and -relaxed.fun < target):
             return np.zeros(len(rows), bool)
         if not relaxed.success:
             raise UndecidedError(relaxed.message)

@@ -59,7 +59,7 @@ def _pose(asked: Restatement, claims: list[Claim]) -> Iterator[tuple[Cell, Rulin
         elif cell.level.bound is None:
             continue
         else:
-            claim = Claim(asked.task, cell.limits, asked.ceiling(cell.level.bound))
+            claim = Claim(asked.task, cell.limits, asked.ceiling(cell.level, cell.level.bound))
         # A tighter quota cannot do better.
         for number in range(first, len(claims)):
             if claims[number].ceiling == claim.ceiling and claim.limits.within(claims[number].limits):

@@ -7,17 +7,23 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 
 from freewidth.verification.task import Limits, Task
 
 INFEASIBLE = 2  # the status that scipy.optimize gives it
 # HiGHS stops at an absolute gap of 1e-6, so scores are stretched until that is far below our tolerance.
 _SCORE_SPREAD = 1e7
+_HUGE = 1e-3  # of the largest gain
 
 
 class UndecidedError(Exception):
     """HiGHS gave neither a solution nor a proof that there is none."""
+
+
+def is_infeasible(answer: OptimizeResult) -> bool:
+    """SciPy gives a faulty model the same status."""
+    return bool(answer.status == INFEASIBLE and "infeasible" in answer.message)
 
 
 def quota_rows(task: Task, limits: Limits, rows: np.ndarray) -> LinearConstraint:
@@ -48,7 +54,7 @@ def choose(
         bounds=Bounds(forced.astype(float), 1),
         options={"mip_rel_gap": 0.0},
     )
-    if answer.status == INFEASIBLE:
+    if is_infeasible(answer):
         return None
     if not answer.success:
         raise UndecidedError(answer.message)
@@ -56,7 +62,26 @@ def choose(
 
 
 def best_by_gains(task: Task, limits: Limits) -> np.ndarray | None:
-    """The selection with the largest total gain, distances aside; None if the limits cannot be met."""
+    """The selection with the largest total gain, distances aside; None if the limits cannot be met.
+
+    HiGHS cannot see small gains beside huge ones. So once it has settled how many rows of each huge gain are
+    taken, that is held, and the others are chosen again on their own scale.
+    """
     rows = task.leaders
-    gains = task.gains_of(rows) - task.gains_of(rows).min()
-    return choose(task, limits, rows, gains=gains * (_SCORE_SPREAD / gains.max()) if gains.any() else None)
+    gains, unsettled, held = task.gains_of(rows), np.ones(len(rows), bool), list[LinearConstraint]()
+    while True:
+        above = np.where(unsettled, gains - gains[unsettled].min(), 0)
+        stretched = above * (_SCORE_SPREAD / above.max()) if above.any() else None
+        chosen = choose(task, limits, rows, held, stretched)
+        if chosen is None:
+            return None
+        taken = np.isin(rows, chosen)
+        huge = unsettled & (np.abs(gains) >= _HUGE * np.abs(gains[unsettled]).max())
+        unsettled &= ~huge
+        if not (taken & unsettled).any():
+            return chosen
+        classes = np.unique(gains[huge], return_inverse=True)[1]
+        members = sparse.csr_array(
+            (np.ones(len(classes)), (classes, np.flatnonzero(huge))), shape=(classes.max() + 1, len(rows))
+        )
+        held.append(LinearConstraint(members, members @ taken.astype(float), members @ taken.astype(float)))

@@ -1,22 +1,22 @@
 """What a result says was asked, worked out again from its pool and its recorded options."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from math import comb, lcm, pi
+from math import comb, fsum, isfinite, lcm
 from typing import Any
 
 import numpy as np
 
-from freewidth.curve.records import CurveRecord, Level, PerGroup, SelectionRecord
+from freewidth.curve.records import CurveRecord, Greedy, Level, PerGroup, SelectionRecord
 from freewidth.pool.model import Pool
 from freewidth.verification.apportionment import seats_by_level
-from freewidth.verification.distances import EARTH_RADIUS_KM, distance_matrix
+from freewidth.verification.distances import angular_rounding
 from freewidth.verification.task import Limits, Task
 
 RELATIVE_TOLERANCE = 1e-9
-ABSOLUTE_TOLERANCE = 1e-12  # of the data's scale
+SCORE_ROUNDING = 2.0**-52  # of each score in a selection, as scores of either sign can cancel
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -57,15 +57,28 @@ class Restatement:
             self._values[positions] = self.task.value(self.rows_at(positions))
         return self._values[positions]
 
-    def tolerance(self, value: float, with_floor: bool = True) -> float:
-        if self.whole:
+    def margin(self, value: float, positions: tuple[int, ...] = ()) -> float:
+        """How far a value may lie from the true one. Two values are equal if these margins overlap."""
+        if not isfinite(value) or self._is_exact(value):
             return 0.0
-        return max(RELATIVE_TOLERANCE * abs(value), ABSOLUTE_TOLERANCE * self._scale * with_floor)
+        task, rounding = self.task, 0.0
+        if task.gains is not None and positions:
+            rounding += SCORE_ROUNDING * fsum(np.abs(task.gains[self.rows_at(positions)]))
+        if task.pair_weight:
+            pairs = 1 if task.maxmin else comb(task.k, 2)
+            mean = abs(value) / task.pair_weight / pairs
+            rounding += task.pair_weight * pairs * angular_rounding(task.metric, mean)
+        return max(RELATIVE_TOLERANCE * abs(value) / 2, rounding)
 
-    def ceiling(self, bound: float) -> float:
-        """What a selection must exceed to break this bound. A bound that was shared between levels can be
-        off by the tolerance at each end."""
-        return bound + (0.5 if self.whole else 2 * self.tolerance(bound))
+    def margin_of(self, level: Level | Greedy) -> float:
+        return 0.0 if level.value is None else self.margin(level.value, level.rows)
+
+    def ceiling(self, level: Level, bound: float) -> float:
+        """What a selection must exceed to break a level's bound. A bound that was shared between levels can
+        be off by the tolerance at each end."""
+        return bound + (
+            0.5 if self._is_exact(bound) and abs(bound) < 2**52 else 4 * self.margin(bound, level.rows)
+        )
 
     def count_ranges(self) -> tuple[np.ndarray, np.ndarray]:
         """The fewest and the most rows of each group that any selection holds."""
@@ -73,9 +86,12 @@ class Restatement:
         fewest = np.maximum(included, task.k - (task.size - self.sizes))
         return fewest, np.minimum(self.sizes, included + task.k - len(task.included))
 
+    def _is_exact(self, value: float) -> bool:
+        return self._whole and abs(value) < 2**53
+
     @cached_property
-    def whole(self) -> bool:
-        """Whether all values are whole numbers, so that equal means exactly equal."""
+    def _whole(self) -> bool:
+        """Whether all values are whole numbers."""
         features, metric = self.task.features, self.task.metric
         on_a_line = metric == "euclidean" and features.shape[1] == 1
         if self.task.gains is not None or not (
@@ -83,20 +99,15 @@ class Restatement:
         ):
             return False
         blocks = np.array_split(features, 1 + features.size // _CELLS_AT_ONCE)
-        return self._scale < 2**50 and all(np.array_equal(block, np.rint(block)) for block in blocks)
-
-    @cached_property
-    def _scale(self) -> float:
-        """No value lies farther from zero."""
-        task = self.task
-        pairs = 1 if task.maxmin else comb(task.k, 2)
-        scores = 0.0 if task.gains is None else task.k * float(np.abs(task.gains).max())
-        return scores + (task.pair_weight * pairs * _widest(task) if task.pair_weight else 0.0)
+        return all(np.array_equal(block, np.rint(block)) for block in blocks)
 
     def _task(self) -> Task:
-        pool, k = self.pool, self.record.k
-        if self.record.objective != "score":
-            return Task.of(pool, k, self.record.objective == "maxmin", None, 1.0)
+        pool, k, objective = self.pool, self.record.k, self.record.objective
+        if objective in ("maxmin", "maxsum"):
+            task = Task.of(pool, k, objective == "maxmin", None, 1.0)
+            return replace(task, included_pairs=self.request.get("included_pairs", True))
+        if objective != "score":
+            raise ValueError(f"there is no objective {objective!r}")
         if pool.scores is None:
             raise ValueError("no score column is named")
         if self.request["diversity"] is None:
@@ -175,13 +186,3 @@ class Restatement:
         targets = [Fraction(shares[column][label]) for label in sizes]
         common = lcm(*(target.denominator for target in targets))
         return [int(target * common) for target in targets]
-
-
-def _widest(task: Task) -> float:
-    """No two rows lie farther apart."""
-    if task.metric == "precomputed":
-        return float(task.features.max())
-    if task.metric in ("euclidean", "sqeuclidean", "manhattan"):
-        corners = np.array([task.features.min(axis=0), task.features.max(axis=0)])
-        return float(distance_matrix(corners, task.metric, np.arange(2))[0, 1])
-    return {"haversine": pi * EARTH_RADIUS_KM, "cosine": 2.0}.get(task.metric, 1.0)

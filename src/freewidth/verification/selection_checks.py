@@ -6,9 +6,9 @@ from math import asin, comb, fsum, sqrt
 import numpy as np
 
 from freewidth.curve.records import Level, SelectionRecord
-from freewidth.verification.distances import EARTH_RADIUS_KM, distance_matrix
+from freewidth.verification.distances import EARTH_RADIUS_KM, angular_rounding, distance_matrix
 from freewidth.verification.faults import differs
-from freewidth.verification.restatement import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE, Restatement
+from freewidth.verification.restatement import RELATIVE_TOLERANCE, SCORE_ROUNDING, Restatement
 
 
 def floors(asked: Restatement) -> Iterator[str]:
@@ -85,19 +85,31 @@ def values(asked: Restatement) -> Iterator[str]:
     for name, rows, value in stated:
         if rows:
             expected = asked.value_at(rows)
-            yield from differs(f"{name}: value", value, expected, 2 * asked.tolerance(expected))
-    scores = asked.pool.scores if record.objective == "score" else None
-    within = 0.0 if scores is None else 2 * RELATIVE_TOLERANCE * float(np.abs(scores).max())
+            yield from differs(f"{name}: value", value, expected, 4 * asked.margin(expected, rows))
     best = _mean_score(asked, record.baseline)
     for cell in asked.cells:
         level, score, loss = cell.level, _mean_score(asked, cell.level), None
         if score is not None and best is not None:
             loss = score - best if asked.request["lower_is_better"] else best - score
+        within = _score_margin(asked, level)
         yield from differs(f"{cell.name}: score", level.score, score, within)
+        within += _score_margin(asked, record.baseline)
         yield from differs(f"{cell.name}: score_loss", level.score_loss, loss, within)
         distance = _mean_distance(asked, level)
-        margin = max(RELATIVE_TOLERANCE * (distance or 0), ABSOLUTE_TOLERANCE)
+        margin = _distance_margin(asked, distance or 0)
         yield from differs(f"{cell.name}: mean_distance", level.mean_distance, distance, margin)
+
+
+def _score_margin(asked: Restatement, level: Level) -> float:
+    mean = _mean_score(asked, level)
+    if mean is None or asked.pool.scores is None:
+        return 0.0
+    sizes = np.abs(asked.pool.scores[asked.rows_at(level.rows)])
+    return RELATIVE_TOLERANCE * abs(mean) + 2 * SCORE_ROUNDING * float(sizes.mean())
+
+
+def _distance_margin(asked: Restatement, distance: float) -> float:
+    return RELATIVE_TOLERANCE * distance + 2 * angular_rounding(asked.pool.metric, distance)
 
 
 def _mean_score(asked: Restatement, level: Level) -> float | None:
@@ -123,7 +135,7 @@ def blend_scales(asked: Restatement) -> Iterator[str]:
     yield from differs("score_worst", blend["score_worst"], worst)
     yield from differs("score_best", blend["score_best"], best)
     typical = _typical_distance(pool.features, pool.metric)
-    margin = max(RELATIVE_TOLERANCE * typical, ABSOLUTE_TOLERANCE)
+    margin = _distance_margin(asked, typical)
     yield from differs("distance_scale", blend["distance_scale"], typical, margin)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import fsum
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class Task:
     included: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     gains: np.ndarray | None = None
     pair_weight: float = 1.0
+    included_pairs: bool = False  # whether a pair of included rows can set the smallest distance
 
     @classmethod
     def of(cls, pool: Pool, k: int, maxmin: bool, gains: np.ndarray | None, pair_weight: float) -> "Task":
@@ -59,7 +61,11 @@ class Task:
     def distances(self, rows: np.ndarray) -> np.ndarray:
         if not self.pair_weight:
             return np.zeros((len(rows), len(rows)))
-        return distance_matrix(self.features, self.metric, rows)
+        distances = distance_matrix(self.features, self.metric, rows)
+        if self.maxmin and not self.included_pairs and 1 < len(self.included) < self.k:
+            both = np.isin(rows, self.included)
+            distances[np.ix_(both, both)] = np.inf
+        return distances
 
     def gains_of(self, rows: np.ndarray) -> np.ndarray:
         return np.zeros(len(rows)) if self.gains is None else self.gains[rows]
@@ -87,4 +93,4 @@ class Task:
         pairs = self.distances(rows)[np.triu_indices(len(rows), 1)]
         if self.maxmin:
             return float(pairs.min())
-        return float(self.gains_of(rows).sum() + self.pair_weight * pairs.sum())
+        return fsum(self.gains_of(rows)) + self.pair_weight * float(pairs.sum())

@@ -1,31 +1,15 @@
 """Checks that statuses, verdicts, costs and the summary follow from the values and bounds as stated."""
 
-from collections.abc import Callable, Iterator
-from functools import wraps
+from collections.abc import Iterator
 from math import inf
 
 import numpy as np
 
-from freewidth.curve.records import CurveRecord, Level
+from freewidth.curve.records import CurveRecord, Greedy, Level
 from freewidth.verification.faults import differs
 from freewidth.verification.restatement import RELATIVE_TOLERANCE, Restatement
 
 _COST_TOLERANCE = 4 * RELATIVE_TOLERANCE
-
-
-def _at_either_tolerance(
-    check: Callable[[Restatement, float], Iterator[str]],
-) -> Callable[[Restatement], Iterator[str]]:
-    """The format leaves the absolute floor of the tolerance open, so a result may go by one or by none."""
-
-    @wraps(check)
-    def lenient(asked: Restatement) -> Iterator[str]:
-        best = asked.record.baseline.value or 0.0
-        faults = list(check(asked, asked.tolerance(best)))
-        if faults and any(check(asked, asked.tolerance(best, with_floor=False))):
-            yield from faults
-
-    return lenient
 
 
 def _span(level: Level) -> tuple[float, float]:
@@ -42,22 +26,28 @@ def statuses(asked: Restatement) -> Iterator[str]:
     witnesses = [
         (asked.value_at(rows), asked.task.counts(asked.rows_at(rows)), known[rows]) for rows in known
     ]
-    worth = np.array([value for value, _, _ in witnesses])
+    worth = np.array(
+        [value - asked.margin(value, rows) for (value, _, _), rows in zip(witnesses, known, strict=True)]
+    )
     held = np.array([counts for _, counts, _ in witnesses]).reshape(len(witnesses), len(asked.groups))
     for cell in asked.cells:
         level, (value, bound) = cell.level, _span(cell.level)
         fits = {"optimal": value == bound, "infeasible": bound == -inf}.get(level.status, value < bound)
         if not fits:
             yield f"{cell.name} is {level.status} with value {level.value} and bound {level.bound}"
-        better = np.flatnonzero(worth > (bound if bound == -inf else asked.ceiling(bound)))
+        better = np.flatnonzero(worth > (bound if bound == -inf else asked.ceiling(level, bound)))
         meets = ((held[better] >= cell.limits.floors) & (held[better] <= cell.limits.caps)).all(axis=1)
         if meets.any():
             value, _, name = witnesses[better[meets][0]]
             yield f"{cell.name}: the rows of {name} meet its quota and reach {value}, above its bound"
 
 
-@_at_either_tolerance
-def verdicts(asked: Restatement, tolerance: float) -> Iterator[str]:
+def _reaches(asked: Restatement, level: Level | Greedy, value: float, target: float) -> bool:
+    """Whether a level's value or bound is, within rounding, as large as the baseline's."""
+    return value + asked.margin_of(level) >= target - asked.margin_of(asked.record.baseline)
+
+
+def verdicts(asked: Restatement) -> Iterator[str]:
     best, best_bound = _span(asked.record.baseline)
     fewest, most = asked.count_ranges()
     for cell in asked.cells:
@@ -66,44 +56,45 @@ def verdicts(asked: Restatement, tolerance: float) -> Iterator[str]:
             verdict = "free"  # the quota rules nothing out
         elif cell.level.status == "infeasible":
             verdict = "infeasible"
-        elif value >= best_bound - tolerance:
+        elif _reaches(asked, cell.level, value, best_bound):
             verdict = "free"
         else:
-            verdict = "costs" if bound < best - tolerance else "unknown"
+            verdict = "unknown" if _reaches(asked, cell.level, bound, best) else "costs"
         yield from differs(f"{cell.name}: verdict", cell.level.verdict, verdict)
 
 
-@_at_either_tolerance
-def costs(asked: Restatement, tolerance: float) -> Iterator[str]:
+def costs(asked: Restatement) -> Iterator[str]:
     best, best_bound = _span(asked.record.baseline)
+    zero = asked.margin_of(asked.record.baseline)
 
-    def cost(value: float) -> float | None:
-        if value == -inf:
+    def cost(level: Level | Greedy) -> float | None:
+        if level.value is None:
             return None
-        if value >= best - tolerance:
+        if _reaches(asked, level, level.value, best):
             return 0.0
-        return 1 - value / best if best > tolerance else None
+        return 1 - level.value / best if best > zero else None
 
-    def cost_range(value: float, bound: float) -> tuple[float, float] | None:
+    def cost_range(level: Level) -> tuple[float, float] | None:
+        value, bound = _span(level)
         if value == -inf:
             return None
-        if best <= tolerance:
-            return (0.0, 1.0) if abs(value) <= tolerance < best_bound else None
-        least = 0.0 if bound >= best - tolerance else min(1 - bound / best, 1 - bound / best_bound)
+        if best <= zero:
+            return (0.0, 1.0) if abs(value) <= asked.margin_of(level) and zero < best_bound else None
+        least = 0.0 if _reaches(asked, level, bound, best) else min(1 - bound / best, 1 - bound / best_bound)
         return least, max(least, 1 - value / best, 1 - value / best_bound)
 
     for cell in asked.cells:
-        level, (value, bound) = cell.level, _span(cell.level)
-        free = level.verdict == "free"
-        yield from differs(f"{cell.name}: cost", level.cost, 0.0 if free else cost(value), _COST_TOLERANCE)
-        expected = (0.0, 0.0) if free else cost_range(value, bound)
-        yield from differs(f"{cell.name}: cost_range", level.cost_range, expected, _COST_TOLERANCE)
+        level, free = cell.level, cell.level.verdict == "free"
+        # A score far below zero costs many times the whole of OPT(0).
+        within = _COST_TOLERANCE * max([1.0, *(level.cost_range or ())])
+        yield from differs(f"{cell.name}: cost", level.cost, 0.0 if free else cost(level), within)
+        expected = (0.0, 0.0) if free else cost_range(level)
+        yield from differs(f"{cell.name}: cost_range", level.cost_range, expected, within)
     if greedy := asked.record.greedy:
-        yield from differs("greedy: shortfall", greedy.shortfall, cost(greedy.value), _COST_TOLERANCE)
+        yield from differs("greedy: shortfall", greedy.shortfall, cost(greedy), _COST_TOLERANCE)
 
 
-@_at_either_tolerance
-def summary(asked: Restatement, tolerance: float) -> Iterator[str]:
+def summary(asked: Restatement) -> Iterator[str]:
     record = asked.record
     proven = all(cell.level.status in ("optimal", "infeasible") for cell in asked.cells)
     yield from differs("proven", record.proven, proven)
@@ -124,7 +115,7 @@ def summary(asked: Restatement, tolerance: float) -> Iterator[str]:
             "shut_out": {},
         },
         **{name: asked.request[name] for name in ("vary", "max_cost")},
-        **(_floors_summary(asked, record, tolerance) if by_floors else _caps_summary(record)),
+        **(_floors_summary(asked, record) if by_floors else _caps_summary(record)),
     }
     if record.max_cost is not None:
         limit = record.max_cost * (1 + RELATIVE_TOLERANCE)
@@ -137,12 +128,14 @@ def summary(asked: Restatement, tolerance: float) -> Iterator[str]:
         yield "level 0 and the baseline differ"
 
 
-def _floors_summary(asked: Restatement, record: CurveRecord, tolerance: float) -> dict[str, object]:
+def _floors_summary(asked: Restatement, record: CurveRecord) -> dict[str, object]:
     levels, best = list(enumerate(record.levels)), _span(record.baseline)[0]
     free = max((seats for seats, level in levels if level.verdict == "free"), default=0)
     possible = max((seats for seats, level in levels if level.verdict in ("free", "unknown")), default=0)
     as_good = [
-        seats for seats, level in levels if level.value is not None and level.value >= best - tolerance
+        seats
+        for seats, level in levels
+        if level.value is not None and _reaches(asked, level, level.value, best)
     ]
     through: int | None = record.k
     for seats, level in reversed(levels):

@@ -10,6 +10,7 @@ import numpy as np
 from freewidth.arrays import largest, spans
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.engine import Goal
+from freewidth.solve.problem import Problem
 from freewidth.solve.space import Space
 
 _RIM = 0.7  # rows beyond this part of the largest squared radius may change centre, and pull on theirs
@@ -19,18 +20,20 @@ _PATIENCE = 10  # rounds without a smaller radius, before the step is shortened
 _FIRST_STEP, _LAST_STEP = 0.3, 0.01
 
 
-def cover_with_balls(space: Space, crew: Crew, goal: Goal) -> Job[None]:
+def cover_with_balls(problem: Problem, crew: Crew, goal: Goal) -> Job[None]:
     """Tighten the goal's bound for as long as the balls shrink."""
     assert goal.rows is not None
-    balls = _Balls(space, crew, goal.rows[1:])
+    earlier = problem.earlier_batch
+    balls = _Balls(problem.space, crew, earlier, np.setdiff1d(goal.rows, earlier)[1:])
     while not balls.settled:
         goal.tighten((yield from balls.shrink()))
 
 
 class _Balls:
-    def __init__(self, space: Space, crew: Crew, centres: np.ndarray) -> None:
+    def __init__(self, space: Space, crew: Crew, apart: np.ndarray, others: np.ndarray) -> None:
+        """The first centres. Those kept `apart` never share a ball, as their pairs do not count."""
         self._space, self._crew, self._points = space, crew, space.geometry.points
-        self._centres = self._points[centres]
+        self._apart, self._centres = apart, self._points[np.concatenate([apart, others])]
         self._owner = np.zeros(space.size, np.int64)
         self._step, self._rounds_in_vain = _FIRST_STEP, 0
         self._squared_radius = math.inf
@@ -91,3 +94,4 @@ class _Balls:
                 self._owner[part] = ((self._points[part] - origin) @ centres.T - halves).argmax(axis=1)
 
         yield from self._crew.sweep(assign, len(rows), 50 + len(centres) * (2 + centres.shape[1] // 16))
+        self._owner[self._apart] = np.arange(len(self._apart))

@@ -102,6 +102,14 @@ class Clusters:
         self._tested_at = threshold if thorough else self._tested_at
         yield from self._update_edges(0, _EFFORT if thorough else 2)
 
+    def link_all(self, rows: np.ndarray) -> None:
+        """Join these rows to each other, however near they are. Each must be a cluster of its own."""
+        if len(rows):
+            flags = np.isin(self.centres, rows)
+            own = np.flatnonzero(flags)
+            self.adjacency[own] |= bitset.pack(flags)
+            self.adjacency[own, own >> 6] &= ~(1 << (own & 63))
+
     def refine(self, kept: np.ndarray, to_split: np.ndarray) -> Job[bool]:
         """Keep only the flagged clusters, with those `to_split` cut in two. False if that is too many."""
         whole = np.flatnonzero(kept & ~to_split)

@@ -7,7 +7,7 @@ import numpy as np
 from freewidth.quota.model import Quota
 from freewidth.solve import bitset
 from freewidth.solve.crew import Crew, Job, Shared
-from freewidth.solve.engine import Goal
+from freewidth.solve.engine import GaveUp, Goal, Proved
 from freewidth.solve.maxmin.balls import cover_with_balls
 from freewidth.solve.maxmin.cliques import CliqueSearch
 from freewidth.solve.maxmin.clusters import Clusters
@@ -28,6 +28,7 @@ MANY_SEATS = 60
 _LEAST_COMBED = 250  # a smaller graph is searched outright
 _POLISHED = 2  # cliques of clusters a round
 _LEAST_HUNT = 500_000
+_TOO_MANY_CLUSTERS = GaveUp("the pool does not fall into few enough clusters")
 
 
 class MaxMin:
@@ -43,20 +44,20 @@ class MaxMin:
     def scout(self, goal: Goal, start: np.ndarray, work: int) -> Job[None]:
         return self._scout.roam(goal, start, work)
 
-    def refute(self, goal: Goal, target: float) -> Job[None]:
+    def refute(self, goal: Goal, target: float) -> Job[Proved | GaveUp]:
         def threshold() -> float:
             return max(target, goal.value + self._problem.slack(goal.value) / 2)
 
         if self._direct:
-            yield from self._refute_on_rows(goal, threshold)
-            return
+            return (yield from self._refute_on_rows(goal, threshold))
         if self._problem.space.is_euclidean and self._problem.k >= MANY_SEATS:
-            self._balls = self._balls or Shared(cover_with_balls(self._problem.space, self._crew, goal))
+            self._balls = self._balls or Shared(cover_with_balls(self._problem, self._crew, goal))
             yield from self._balls.result()
-        if threshold() < goal.bound:
-            yield from self._refute_on_clusters(goal, threshold)
+        if threshold() >= goal.bound:
+            return Proved(goal.bound)
+        return (yield from self._refute_on_clusters(goal, threshold))
 
-    def _refute_on_rows(self, goal: Goal, threshold: Callable[[], float]) -> Job[None]:
+    def _refute_on_rows(self, goal: Goal, threshold: Callable[[], float]) -> Job[Proved]:
         rough = yield from self._scout.all_rows.result()
         rules = self._rules(
             goal.quota, self._problem.membership.cell_of[rough.rows], self._is_included(rough.rows)
@@ -74,20 +75,21 @@ class MaxMin:
                 goal.offer(rough.rows[clique])
                 yield from self._scout.comb(goal, rough, core, rough.rows[clique], tested)
             elif settled:
-                goal.tighten(tested)
-                return
+                return Proved(tested)
             hopeful = bitset.pack(search.hopeful())
+        return Proved(goal.bound)
 
-    def _refute_on_clusters(self, goal: Goal, threshold: Callable[[], float]) -> Job[None]:
+    def _refute_on_clusters(self, goal: Goal, threshold: Callable[[], float]) -> Job[Proved | GaveUp]:
         kinds, rules_of_kinds = self._kinds(goal.quota)
         clusters = Clusters(self._problem.space, self._crew, kinds, MOST_CLUSTERS)
         del kinds
         if not (yield from clusters.build(threshold())):
-            return
+            return _TOO_MANY_CLUSTERS
         hunt_work, last_centres = _LEAST_HUNT, goal.rows
         while (tested := threshold()) < goal.bound:
             if tested > clusters.threshold:
                 yield from clusters.raise_to(tested)
+            clusters.link_all(self._problem.earlier_batch)
             graph = Graph.of(clusters.adjacency, rules_of_kinds.among(clusters.kinds))
             search = self._clique_search(graph, graph.everything())
             hunt = Hunt(self._problem.space, clusters, graph, (yield from search.reduce()), self._rng)
@@ -100,14 +102,14 @@ class MaxMin:
                     hunt.bag(clique)
                     yield from hunt.chase(clusters.centres[clique], hunt_work)
                 elif settled:
-                    goal.tighten(tested)
-                    return
+                    return Proved(tested)
             for clique in hunt.finest(_POLISHED):
                 last_centres = clusters.centres[clique]
                 rows = [clusters.outer_rows(cluster, max(2, 400 // len(clique))) for cluster in clique]
                 yield from self._scout.polish(goal, last_centres, np.concatenate(rows))
             if not (yield from clusters.refine(search.hopeful(), hunt.to_split)):
-                return
+                return _TOO_MANY_CLUSTERS
+        return Proved(goal.bound)
 
     def _clique_search(self, graph: Graph, alive: np.ndarray) -> CliqueSearch:
         return CliqueSearch(self._crew, graph, alive, self._problem.space.geometry.columns <= 2)
@@ -139,7 +141,9 @@ class MaxMin:
         cell_count, included = len(membership.cell_sizes), membership.included
         cells = np.concatenate([np.arange(cell_count), membership.cell_of[included]])
         rules = self._rules(quota, cells, np.arange(len(cells)) >= cell_count if len(included) else None)
-        _, examples, kind_of = np.unique(rules.binding_sets(), axis=0, return_index=True, return_inverse=True)
+        # Each included row is a kind of its own, since it may be near another included row and no other row.
+        traits = np.column_stack([rules.binding_sets(), np.arange(len(cells)).clip(cell_count - 1)])
+        _, examples, kind_of = np.unique(traits, axis=0, return_index=True, return_inverse=True)
         kinds = kind_of.astype(np.int32)[membership.cell_of]
         kinds[included] = kind_of[cell_count:]
         return kinds, rules.among(examples)

@@ -15,6 +15,8 @@ from freewidth.solve.distance import Geometry
 from freewidth.solve.space import Space
 
 _EPSILON = float(np.finfo(np.float32).eps)
+# The longest distance lies near the top of float32's range, so that a far row leaves the rest their digits.
+_LONGEST, _APART = 2.0**100, 2.0**110
 _TINY = 1e-36  # single precision loses its digits below this
 # A matrix product is much quicker than differences, but too coarse for the short distances of few dimensions.
 PRODUCT_COLUMNS, PRODUCT_TERMS = 5, 400_000
@@ -38,7 +40,7 @@ class Rough:
         matrix = np.empty((len(rows), len(rows)), np.float32)
         # Any increasing function of the distance serves, and squares need no root.
         source = Space(space.geometry._replace(kind=distance.SQUARED)) if space.is_euclidean else space
-        unit = _unrooted(space, space.diameter_bound) or 1.0
+        unit = max((_unrooted(space, space.diameter_bound) or 1.0) / _LONGEST, 1e-300)
         columns = space.geometry.columns
         if space.is_euclidean and columns >= PRODUCT_COLUMNS and len(rows) ** 2 * columns >= PRODUCT_TERMS:
             margin = yield from _fill_by_products(crew, space.geometry.points[rows], unit, matrix)
@@ -51,6 +53,11 @@ class Rough:
 
         yield from crew.sweep(fill, len(rows), len(rows) * space.pair_work // 3)
         return cls(space, rows, matrix, unit, _TINY)
+
+    def set_apart(self, places: np.ndarray) -> None:
+        """Make these rows farther from each other than any threshold."""
+        self.matrix[np.ix_(places, places)] = _APART
+        self.matrix[places, places] = 0
 
     def places(self, rows: np.ndarray) -> np.ndarray:
         return self._order[self.rows.searchsorted(rows, sorter=self._order)]

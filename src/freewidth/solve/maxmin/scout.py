@@ -138,4 +138,7 @@ def _matrix(problem: Problem, crew: Crew, rows: np.ndarray | None) -> Job[Rough]
     """The matrix of these rows, or of all, with the rows of each cell together."""
     rows = np.arange(problem.space.size) if rows is None else rows
     by_cell = rows[np.argsort(problem.membership.cell_of[rows], kind="stable")]
-    return (yield from Rough.among(problem.space, crew, by_cell))
+    rough = yield from Rough.among(problem.space, crew, by_cell)
+    if len(problem.earlier_batch):
+        rough.set_apart(np.flatnonzero(np.isin(by_cell, problem.earlier_batch)))
+    return rough

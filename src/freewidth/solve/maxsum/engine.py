@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from freewidth.arrays import best_of_each, largest, union
+from freewidth.quota.model import Quota
 from freewidth.solve.crew import SLICE, WORTH_A_THREAD, Crew, Job, Shared
-from freewidth.solve.engine import Goal
+from freewidth.solve.engine import GaveUp, Goal, GoalAmong, Proved
 from freewidth.solve.maxsum import swaps
 from freewidth.solve.maxsum.copies import without_surplus_copies
 from freewidth.solve.maxsum.hull import concavity_shift
@@ -18,6 +19,7 @@ from freewidth.solve.maxsum.relaxation import ROOT_LOOSENESS, Relaxed, relax_roo
 from freewidth.solve.maxsum.tree import Tree
 from freewidth.solve.problem import Problem
 from freewidth.solve.pull import pull_ceilings, pulls
+from freewidth.solve.space import ROUNDING
 
 # Up to this many rows the working set is the whole pool.
 WHOLE_POOL_ROWS = 128
@@ -26,6 +28,7 @@ MOST_IN_DOUBT = 3000
 MANY_IN_DOUBT = 300
 FRESH_ROWS = 48  # join the working set at a time, besides one for each seat
 _MOST_WORKING = 1500  # rows, besides three for each seat
+_FAR_BEYOND = 100
 
 
 class MaxSum:
@@ -52,17 +55,22 @@ class MaxSum:
             part, places = yield from self._holding(start)
         yield from self._walk(goal, part, places, work)
 
-    def refute(self, goal: Goal, target: float) -> Job[None]:
+    def refute(self, goal: Goal, target: float) -> Job[Proved | GaveUp]:
         problem, question = self._problem, Question(self._problem, goal, target)
         if problem.k in (len(problem.membership.included), problem.space.size):
-            goal.tighten(goal.value)  # there is only one selection
-            return
+            return Proved(goal.value)  # there is only one selection
+        if problem.scale > _FAR_BEYOND * abs(goal.value):
+            # Far rows that the quota keeps out would swamp the relaxation with their rounding.
+            kept = np.flatnonzero(_may_be_seated(problem, goal.quota))
+            if len(kept) < problem.space.size:
+                engine = MaxSum(problem.among(kept), self._crew, self._rng)
+                return (yield from engine.refute(GoalAmong(goal, kept), target))
         if problem.space.is_matrix and not self._shift:
             self._crew.take_over_blas()
             self._shift = problem.pair_weight * (yield from self._matrix_shift.result())
             self._working = self._working and replace(self._working, shift=self._shift)
         if problem.space.size <= WHOLE_POOL_ROWS and (yield from self._answer_outright(question)):
-            return
+            return question.answered
         while True:
             # The bound on the working set holds for the pool once the rows outside it add their rise.
             part, root = yield from self._relax(question)
@@ -70,7 +78,7 @@ class MaxSum:
             question.record(root.bound + rise)
             room = root.bound + rise - question.cutoff
             if room <= 0:
-                return
+                return question.answered
             if complete:
                 break
             yield from self._grow(rows[excess > 0], part)
@@ -79,10 +87,9 @@ class MaxSum:
             others = yield from without_surplus_copies(problem, others, excess[excess > -room])
         if len(others) + np.count_nonzero(np.abs(root.excess) < room) > MOST_IN_DOUBT:
             yield from self._grow(rows[largest(excess, _MOST_WORKING // 2)], part)  # for the scout
-            return
+            return GaveUp("too many rows are in doubt")
         core, root = yield from narrowed(self._crew, part, root, room, others)
-        yield from prove(self._crew, question, core, root, self._lifts)
-        question.record(-np.inf)
+        return (yield from prove(self._crew, question, core, root, self._lifts))
 
     def _answer_outright(self, question: Question) -> Job[bool]:
         """On a small pool a short search costs less than the preparations for a long one."""
@@ -91,10 +98,7 @@ class MaxSum:
         model, shares = part.model(question.goal.quota), np.zeros(len(part.rows))
         shares[places] = 1
         tree = Tree(self._crew, question, part, model, shares, np.zeros(len(model.rules.floors)))
-        if not (yield from tree.search(1)):
-            return False
-        question.record(-np.inf)
-        return True
+        return (yield from tree.search(1))
 
     def _holding(self, selection: np.ndarray) -> Job[tuple[Part, np.ndarray]]:
         """The working set, with this selection in it; and the selection's places."""
@@ -201,7 +205,7 @@ class MaxSum:
         offsets = root.prices[problem.membership.cell_sets].sum(axis=1) + part.shift / 2 - root.cut
         gap = max(0.0, root.bound - question.cutoff)
         negligible = 2 * ROOT_LOOSENESS * gap
-        lowest = -(gap + negligible + problem.rounding)
+        lowest = -(gap + negligible) * (1 + ROUNDING)
         ceilings = yield from self._ceilings(sources, weights)
         ceilings[part.rows] = ceilings[part.chosen] = -np.inf
         rows = np.flatnonzero(ceilings > lowest - offsets.max())
@@ -218,10 +222,22 @@ class MaxSum:
                 )
                 exact += offsets[cell_of[rows[places]]]
                 excess[places] = exact if problem.gains is None else exact + problem.gains[rows[places]]
-            rise = float(excess[largest(excess, problem.k)].clip(min=0).sum())
+            rise = float(excess[largest(excess, problem.k)].clip(min=0).sum()) * (1 + ROUNDING)
             best = places[largest(excess[places], problem.k + FRESH_ROWS)]
             if excess[best].clip(min=0)[largest(excess[best], problem.k)].sum() > negligible:
                 return rows[best], excess[best], rise, False
             if count >= len(rows):
                 break
         return rows, excess, rise, True
+
+
+def _may_be_seated(problem: Problem, quota: Quota) -> np.ndarray:
+    """For each row, False if one column alone has no seat for it beside the included rows."""
+    membership = problem.membership
+    held = membership.counts(membership.included)
+    fewest = np.maximum(quota.floors, held)
+    spare = problem.k - np.add.reduceat(fewest, membership.column_starts[:-1])
+    most = np.minimum(quota.caps, fewest + np.repeat(spare, np.diff(membership.column_starts)))
+    seated = (most > held)[membership.cell_sets].all(axis=1)[membership.cell_of]
+    seated[membership.included] = True
+    return seated

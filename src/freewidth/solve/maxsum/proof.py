@@ -6,6 +6,7 @@ import numpy as np
 
 from freewidth.arrays import union
 from freewidth.solve.crew import Crew, Job
+from freewidth.solve.engine import Proved, SearchError
 from freewidth.solve.maxsum import hull
 from freewidth.solve.maxsum.lift import Lifts
 from freewidth.solve.maxsum.part import Part
@@ -33,43 +34,43 @@ def narrowed(
     return core, root._replace(shares=shares)
 
 
-def prove(crew: Crew, question: Question, core: Part, root: Relaxed, lifts: Lifts) -> Job[None]:
+def prove(crew: Crew, question: Question, core: Part, root: Relaxed, lifts: Lifts) -> Job[Proved]:
     """Answer the question, given that every better selection lies in the core."""
     quota = question.goal.quota
     model, kept = core.model(quota), lifts.kept_for(quota)
     if model.rules.need < 0:
-        return
+        return question.answered
     lifted = None if kept is None or not len(core.rows) else kept.applied_to(model, core.rows)
     while lifted is None and (size := len(core.rows)) > MOST_FOR_A_BRANCH and 0 < model.rules.need < size:
         tree = Tree(crew, question, core, model, root.shares, root.prices)
         if (yield from tree.search(_BEFORE_DIAGONAL * hull.eigenvalue_work(size))):
-            return
+            return question.answered
         diagonal = yield from hull.larger_diagonal_by_trial(model.hull, model.diagonal)
         model = model._replace(diagonal=diagonal)
         root = yield from _relax(question, core, model, root)
         room = root.bound - question.cutoff
         if room <= 0:
-            return
+            return question.answered
         if np.count_nonzero(np.abs(root.excess) < room) > 0.8 * size:
             break
         wider = core.rows
         core, root = yield from narrowed(crew, core, root, room, core.rows[:0])
         model = core.model(quota)._replace(diagonal=diagonal[np.searchsorted(wider, core.rows)])
         if model.rules.need < 0:
-            return
-    yield from _search_and_lift(crew, question, core, lifted or model, root, lifts)
+            return question.answered
+    return (yield from _search_and_lift(crew, question, core, lifted or model, root, lifts))
 
 
 def _search_and_lift(
     crew: Crew, question: Question, core: Part, model: Model, root: Relaxed, lifts: Lifts
-) -> Job[None]:
+) -> Job[Proved]:
     tree, size = Tree(crew, question, core, model, root.shares, root.prices), len(core.rows)
     # A probe is soon given up, so it uses the lifted hull of its level's proof and makes none.
     if question.target == -math.inf and 0 < model.rules.need < size <= hull.MOST_FOR_EIGENVALUES:
         budget = _LEAST_BEFORE_LIFT + _BEFORE_LIFT * hull.eigenvalue_work(size)
         for _ in range(_MOST_LIFTS):
             if (yield from tree.search(budget)):
-                return
+                return question.answered
             diagonal = hull.larger_diagonal(model.hull, model.diagonal)
             before = yield from _relax(question, core, model._replace(diagonal=diagonal), root)
             raised = yield from lifts.lift(core, question.goal.quota, before.shares)
@@ -82,7 +83,9 @@ def _search_and_lift(
                 break
             model, budget = lifted, 10 * budget
             tree = Tree(crew, question, core, model, root.shares, root.prices)
-    yield from tree.search(math.inf)
+    if not (yield from tree.search(math.inf)):
+        raise SearchError("A search without a budget left branches open.")
+    return question.answered
 
 
 def _relax(question: Question, core: Part, model: Model, earlier: Relaxed) -> Job[Relaxed]:

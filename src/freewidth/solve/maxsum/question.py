@@ -3,8 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from freewidth.solve.engine import Goal
+from freewidth.solve.engine import Goal, Proved
 from freewidth.solve.problem import Problem
+
+_SUM_ROUNDING = 1e-13  # of a sum of links, none of which is negative
 
 
 @dataclass(frozen=True)
@@ -17,18 +19,27 @@ class Question:
 
     @property
     def cutoff(self) -> float:
-        """A branch whose computed bound is at most this holds nothing better."""
-        floor = max(self.goal.value, self.target)
-        return (math.floor(floor) if self.problem.whole else floor) + self.lead
+        """A branch whose bound is at most this holds nothing better. Bounds allow for their own rounding."""
+        best = self._best
+        return (math.floor(best) if self.problem.is_exact(best) else best) + self.lead
 
     @property
     def lead(self) -> float:
         """How far the cutoff lies above a value. Rounding makes it negative on very large whole numbers."""
-        if self.problem.whole:
-            return 1 - max(self.problem.rounding, 1e-6)
-        return self.problem.slack(self.goal.value) / 2
+        if self.problem.is_exact(self._best):
+            return 1 - max(_SUM_ROUNDING * self._best, 1e-6)
+        return self.problem.slack(self._best) / 2
+
+    @property
+    def answered(self) -> Proved:
+        """What is shown once no branch above the cutoff is left."""
+        return Proved(self._best)
 
     def record(self, bound: float) -> None:
-        """Record a computed bound on all that the cutoff has not ruled out."""
-        rest = bound + self.problem.rounding if bound > self.cutoff else -math.inf
-        self.goal.tighten(max(self.goal.value, self.target, rest))
+        """Record a bound on all that the cutoff has not ruled out."""
+        if bound > self.cutoff:
+            self.goal.tighten(max(self._best, bound))
+
+    @property
+    def _best(self) -> float:
+        return max(self.goal.value, self.target)

@@ -10,6 +10,8 @@ and for any cut θ no `need` items sum to more than θ·need + Σ max(0, slope �
 
 So the bound is valid for every y, all prices and every cut. The search for good ones (pairwise steps on y,
 and the method of multipliers on the prices) only decides how tight it is.
+
+Its terms can be far larger than their sum, so every bound is raised by what their rounding can come to.
 """
 
 from typing import NamedTuple
@@ -26,6 +28,7 @@ FREE, PICKED = 0, 1  # places in `Node.sizes`
 _STEPS_PER_BOUND = 4
 ROOT_LOOSENESS = 0.01
 _ROOT_SLICES = 4
+_EPSILON = 2.0**-52
 
 
 class Model(NamedTuple):
@@ -36,6 +39,7 @@ class Model(NamedTuple):
     rules: Rules
     stiffness: float  # of the penalty that steers y into the quota
     precision: float  # differences in slope below this are rounding
+    epsilon: float = _EPSILON
 
 
 class Node(NamedTuple):
@@ -110,8 +114,9 @@ def _count_in(model: Model, node: Node, scratch: Scratch, place: int, amount: fl
 
 
 @step
-def _price(model: Model, node: Node, scratch: Scratch) -> tuple[int, int]:
-    """Set prices and slopes; return the steepest item that can grow and the flattest that can shrink."""
+def _price(model: Model, node: Node, scratch: Scratch) -> tuple[int, int, float]:
+    """Set prices and slopes. Returns the steepest item that can grow, the flattest that can shrink, and the
+    largest size of a gradient."""
     rules, priced = model.rules, False
     for s in range(len(rules.floors)):
         wanted = scratch.loads[s] - node.multipliers[s] / model.stiffness
@@ -119,9 +124,10 @@ def _price(model: Model, node: Node, scratch: Scratch) -> tuple[int, int]:
         cap = rules.caps[s] if rules.caps[s] < rules.need else np.inf
         scratch.prices[s] = model.stiffness * (min(max(wanted, floor), cap) - wanted)
         priced |= scratch.prices[s] != 0
-    up, down, steepest, flattest = -1, -1, -np.inf, np.inf
+    up, down, steepest, flattest, peak = -1, -1, -np.inf, np.inf, 0.0
     for place in range(node.sizes[FREE]):
         slope = scratch.gradient[place]
+        peak = max(peak, abs(slope))
         if priced:
             for column in range(rules.sets.shape[1]):
                 slope += scratch.prices[at(rules.sets[at(node.items[place]), column])]
@@ -130,7 +136,7 @@ def _price(model: Model, node: Node, scratch: Scratch) -> tuple[int, int]:
             up, steepest = place, slope
         if node.shares[place] > 0 and slope < flattest:
             down, flattest = place, slope
-    return up, down
+    return up, down, peak
 
 
 @step
@@ -156,6 +162,15 @@ def _best_step(model: Model, node: Node, scratch: Scratch, up: int) -> tuple[int
 @step
 def _is_limited(rules: Rules, node: Node, s: int) -> int:
     return 1 if rules.floors[s] > node.counts[s] or rules.caps[s] < rules.need else 0
+
+
+@step
+def _rounding(model: Model, node: Node, scratch: Scratch, peak: float, passes: int) -> float:
+    """More than a bound can be off, where no gradient or part of one was larger than `peak` on the way."""
+    terms = abs(node.worth[0]) + model.rules.need * peak
+    for price in scratch.prices:
+        terms += model.rules.need * abs(price)
+    return model.epsilon * (256 + passes / 4) * terms
 
 
 @step
@@ -187,8 +202,11 @@ def relax(
     shares, missing, passes = node.shares, float(model.rules.need - node.sizes[PICKED]), 0
     for s in range(len(scratch.loads)):
         scratch.loads[s] = node.counts[s]
+    peak = 0.0
     for place in range(node.sizes[FREE]):
-        scratch.gradient[place] = node.base[place] - 0.5 * model.diagonal[at(node.items[place])]
+        diagonal = model.diagonal[at(node.items[place])]
+        scratch.gradient[place] = node.base[place] - 0.5 * diagonal
+        peak = max(peak, abs(node.base[place]) + abs(diagonal))
     for place in range(node.sizes[FREE]):
         if shares[place] > 0:
             _count_in(model, node, scratch, place, shares[place])
@@ -196,8 +214,8 @@ def relax(
             passes += 1
     taken = 0
     while True:
-        up, down = _price(model, node, scratch)
-        passes += 5
+        up, down, steepest = _price(model, node, scratch)
+        peak, passes = max(peak, steepest), passes + 5
         rise = fall = 0.0
         if missing > 1e-14:  # y must lie on the plane before it can give a bound
             rise = min(missing, 1 - shares[up])
@@ -208,6 +226,7 @@ def relax(
             if level or taken % _STEPS_PER_BOUND == 0 or taken >= steps:
                 cut = 0.5 * (scratch.slopes[up] + scratch.slopes[down])
                 bound, shortfall = _bound(model, node, scratch, cut)
+                bound += _rounding(model, node, scratch, peak, passes)
                 drift = 0.0
                 for s in range(len(scratch.prices)):
                     drift += abs(scratch.prices[s] - node.multipliers[s])

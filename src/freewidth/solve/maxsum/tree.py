@@ -39,7 +39,7 @@ class Tree:
     def search(self, budget: float) -> Job[bool]:
         """Offer each selection above the cutoff; say whether the whole core has been searched."""
         while self._frontier and budget > 0:
-            self._cutoff = self._question.cutoff
+            self._cutoff, self._lead = self._question.cutoff, self._question.lead
             finds, work = self._frontier.advance(self._expand)
             for find in finds:
                 self._question.goal.offer(self._core.selection(find.items))
