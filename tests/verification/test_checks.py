@@ -180,9 +180,9 @@ def test_tampering_with_a_batch_is_caught(table):
 
 
 def passed_off_as_optimal(points, k, **options):
-    """A true result for rows that had to include a central one, with that condition struck out."""
-    central = np.argsort(np.linalg.norm(points, axis=1))[:1].tolist()
-    saved = fw.select(points, k, include=central, **options).to_dict()
+    """A true result for rows that had to include a poor one, with that condition struck out."""
+    forced = (fw.select(points, k, include=[row], **options) for row in range(12))
+    saved = min(forced, key=lambda chosen: chosen.value).to_dict()
     saved["input"]["options"]["include"] = None
     saved["greedy"] = None
     return saved
