@@ -33,7 +33,7 @@ def measure(
     group: Any = None,
     intersect: bool = False,
     objective: str | None = None,
-    metric: str = "euclidean",
+    metric: str = "auto",
     scale: str = "auto",
     features: Any = None,
     ignore: Any = None,
@@ -80,11 +80,12 @@ def measure(
             {name: label array}. Each column gets floors of its own, unless `intersect` crosses them.
         objective: "maxmin" (the default), "maxsum", or "score", which `score` implies.
         metric: "euclidean", "sqeuclidean", "manhattan", "cosine", "jaccard" (or "tanimoto"), "hamming",
-            "gower", "haversine" or "precomputed".
+            "gower", "haversine" or "precomputed". "auto" is haversine for a latitude and a longitude
+            alone, tanimoto for SMILES, and otherwise euclidean.
         scale: "auto", "standard", "minmax", "rank" or "none".
         features, ignore: The columns to measure distance on, or to leave out. Default: the numeric ones.
         id: The column or array of row ids. Default: an id column if there is one, else the position.
-        labels: A table with a row for each row of `data`, which holds the columns that an array lacks.
+        labels: A table of further columns, joined by id if both sides have ids, else row for row.
         score, lower_is_better: The column or array whose mean is to be best, and its direction.
         diversity: From 0 to 1, the weight of mean distance in a blend with the score.
         shares: "pool", "equal", or targets such as {"f": 0.5, "m": 0.5} or "sex:f=0.5,m=0.5".
@@ -154,7 +155,7 @@ def select(
     floors: Amounts | None = None,
     caps: Amounts | None = None,
     objective: str | None = None,
-    metric: str = "euclidean",
+    metric: str = "auto",
     scale: str = "auto",
     features: Any = None,
     ignore: Any = None,

@@ -59,20 +59,20 @@ def test_each_pool_of_a_batch_has_its_own_scale_labels_and_faults():
         pickle.loads(pickle.dumps(dataset.take(np.flatnonzero(dataset.by.codes == code))))
         for code in range(3)
     )
-    assert a.pool().features.tolist() == b.pool().features.tolist() == [[-1], [1]]
+    assert a.pool().features.tolist() == b.pool().features.tolist() == [[0], [2]]
     assert (b.pool().groupings[0].labels, b.pool().included.tolist(), len(a.included)) == (("m",), [1], 0)
     assert b.pool().provenance["rows"] == 2
     for faulty in (c, c.take(np.array([2]))):
-        with pytest.raises(InputError, match="row 4"):
+        with pytest.raises(InputError, match=r"^This pool has 2 rows with a missing cell in column 'x'\D*$"):
             faulty.pool()
 
 
 def test_the_recorded_options_rebuild_the_pool(read, save):
     path, listing = save(TABLE), save("7\n", "ids.txt")
-    pool = read(path, group=("g",), features=np.array(["x"]), exclude=f"@{listing}", scale="rank")
+    pool = read(path, group=("g",), features=np.array(["x"]), include=f"@{listing}", scale="rank")
     listing.unlink()
     again = read(path, **json.loads(json.dumps(pool.provenance["options"])))
-    assert np.array_equal(again.features, pool.features) and again.positions.tolist() == [0, 2, 3]
+    assert np.array_equal(again.features, pool.features) and again.included.tolist() == [1]
 
 
 def test_hashes_follow_everything_that_was_given_in_memory(read):

@@ -62,8 +62,11 @@ def test_scales_agree_with_their_definitions_in_any_row_order(read, rows):
     }
     order = random.permutation(rows)
     for scale, values in expected.items():
-        np.testing.assert_allclose(read(data, scale=scale).features, values, atol=1e-11)
-        np.testing.assert_allclose(read(data[order], scale=scale).features, values[order], atol=1e-11)
+        for rows_given in (np.arange(rows), order):
+            found, wanted = read(data[rows_given], scale=scale).features, values[rows_given]
+            np.testing.assert_allclose(found - found[0], wanted - wanted[0], atol=1e-11)
+    centred = read(data, scale="standard", metric="cosine").features
+    np.testing.assert_allclose(centred, expected["standard"], atol=1e-11)
 
 
 @pytest.mark.parametrize("scale", ["standard", "minmax", "rank", "none"])
@@ -104,7 +107,7 @@ def test_fingerprints_in_every_form(read, read_text, metric):
 def test_what_is_not_bits_is_named(read, read_text):
     with pytest.raises(InputError, match=r"row 1 .*column '2' holds 3"):
         read([[0, 1], [1, 3]], metric="jaccard")
-    with pytest.raises(InputError, match=r"row 2 .*'11'.* 4 digits"):
+    with pytest.raises(InputError, match=r"row 2 .*'11'.* others 4"):
         read_text("bits,g\n0110,a\n1000,a\n11,b\n", metric="jaccard", group="g")
 
 
@@ -168,7 +171,7 @@ def test_rounding_noise_in_a_matrix_is_smoothed_on_a_copy(read, dtype, noise):
         ([[0, 1, 4], [1, 0, 2], [4, 2.1, 0]], "row 1 to row 2 .*not symmetric"),
         ([[0, 1, 1e9], [2, 0, 1e9], [1e9, 1e9, 0]], "row 0 to row 1 .*not symmetric"),
         ([[1, 0.5], [0.5, 1]], "diagonal"),
-        ([[0, np.nan], [1, 0]], "row 0 to row 1 .*missing"),
+        ([[0, np.nan, 1], [1, 0, 1], [1, 1, 0]], "row 0 to row 1 .*missing"),
         ([[0, 1e200], [1e200, 0]], "overflow"),
         (np.broadcast_to(np.False_, (30_001, 30_001)), "limit is 30,000"),
     ],

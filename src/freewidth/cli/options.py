@@ -101,7 +101,7 @@ _POOL = _together(
     ),
     _pool("--ignore", "A,B", "Columns to leave out of the distance.", multiple=True),
     _pool("--id", "COL", "The column of row ids."),
-    _pool("--labels", "TABLE", "Groups, ids and scores for a .npy FILE, one line for each row."),
+    _pool("--labels", "TABLE", "Groups, ids and scores for FILE, joined by id or else row for row."),
     _pool("--drop-missing", None, "Drop rows with a missing feature or label."),
     _file("--sheet", "NAME", "The workbook's sheet, by name or position."),
     _file("--encoding", "NAME", "The text encoding, such as utf-8 or cp1250."),

@@ -1,7 +1,7 @@
 """The checked data before scaling, from which one pool or many are made."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +10,16 @@ from freewidth.errors import InputError
 from freewidth.pool import limits
 from freewidth.pool.columns import Column, SeriesColumn
 from freewidth.pool.flaws import first_faults, surviving_rows
-from freewidth.pool.ids import IdIndex, ids_of
-from freewidth.pool.labels import part_of
+from freewidth.pool.ids import IdIndex, check_distinct, ids_of
+from freewidth.pool.labels import MISSING, part_of
 from freewidth.pool.model import Grouping, Pool
 from freewidth.pool.options import ReadOptions, quoted
-from freewidth.pool.parts import read_parts
-from freewidth.pool.provenance import describe, start_digests
+from freewidth.pool.parts import Parts, read_parts
+from freewidth.pool.provenance import describe, secret_of, start_digests
 from freewidth.pool.roles import find_roles, open_inputs
 from freewidth.pool.scaling import column_range, scaled
 from freewidth.pool.table import place
+from freewidth.sealing import unseal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,8 @@ class Dataset:
     scores: np.ndarray | None
     faults: Mapping[int, str]  # by position: for each flawed row, the message of its `by` pool
     provenance: Mapping[str, Any]
+    # For each `by` label (or None), the groups that lost every row to --drop-missing.
+    lost: Mapping[str | None, dict[str, list[str]]] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -73,6 +76,7 @@ class Dataset:
         features = self._scaled_features()
         if self.metric == "cosine":
             self._check_directions(features)
+        lost = self.lost.get(self.by.labels[0] if self.by and self.by.labels else None, {})
         return Pool(
             features=features,
             feature_names=self.feature_names,
@@ -82,7 +86,7 @@ class Dataset:
             ids=ids_of(self.id_column, self.positions),
             included=self.included,
             scores=self.scores,
-            provenance={**self.provenance, "rows": self.size},
+            provenance={**self.provenance, "rows": self.size, "lost_groups": lost},
         )
 
     def _scaled_features(self) -> np.ndarray:
@@ -92,7 +96,8 @@ class Dataset:
         if self.scale == "none" and self.metric != "gower":
             self._check_magnitude()
             return features
-        result = scaled(features, "minmax" if self.metric == "gower" else self.scale, *column_range(features))
+        scale = "minmax" if self.metric == "gower" else self.scale
+        result = scaled(features, scale, *column_range(features), centred=self.metric == "cosine")
         result[:, self.categories] = features[:, self.categories]
         return result
 
@@ -104,8 +109,9 @@ class Dataset:
             column = int(sizes.argmax())
             row = int(np.abs(self.features[:, column]).argmax())
             name = quoted(self.feature_names[column]) if self.feature_names else column
+            value = "a huge number" if self.by else f"{self.features[row, column]:g}"
             raise InputError(
-                f"In {self._place(row)}, column {name} holds {self.features[row, column]:g}. Distances could "
+                f"In {self._place(row)}, column {name} holds {value}. Distances could "
                 f"overflow beyond {limits.MAX_MAGNITUDE:g}. {remedy}."
             )
         if 0 < (spread := (high - low).max()) < limits.MIN_MAGNITUDE:
@@ -125,6 +131,8 @@ class Dataset:
             )
 
     def _place(self, row: int) -> str:
+        if self.by:  # the message is saved with the other pools' results
+            return "a row of this pool"
         return place(int(self.positions[row]), None if self.lines is None else int(self.lines[row]))
 
 
@@ -139,6 +147,10 @@ def read_dataset(data: Any, options: ReadOptions) -> Dataset:
     include, exclude = index.listed("include", options.include), index.listed("exclude", options.exclude)
     included = index.rows("include", include, may_repeat=parts.by is not None)
     excluded = index.rows("exclude", exclude, may_repeat=True)
+    if sealed := options.stated.get("excluded_rows"):
+        # With other data or a changed seal no row leaves, and the checks of the hash and the pool fail.
+        opened = unseal(sealed, secret_of(parts))
+        excluded = excluded if opened is None else opened[opened < inputs.size]
     kept = surviving_rows(inputs.size, excluded, parts.flaws if options.drop_missing else [])
     if kept is not None and not kept[included].all():
         row = included[~kept[included]][0]
@@ -157,7 +169,7 @@ def read_dataset(data: Any, options: ReadOptions) -> Dataset:
     faults = first_faults(parts.flaws, kept, parts.by)
 
     dropped = inputs.size - len(excluded) - remaining
-    settled = replace(options, include=include or None, exclude=exclude or None)
+    settled = replace(options, include=include or None, exclude=None)
     id_column = parts.id_column
     if parts.by is not None and isinstance(id_column, SeriesColumn):
         id_column = id_column.in_python()  # one call to polars, and not one for each pool
@@ -165,7 +177,7 @@ def read_dataset(data: Any, options: ReadOptions) -> Dataset:
         features=parts.features.matrix,
         feature_names=parts.features.names,
         categories=parts.features.categories,
-        metric=options.metric if options.needs_distance else "euclidean",
+        metric=parts.metric if options.needs_distance else "euclidean",
         scale=parts.scale,
         groupings=parts.groupings,
         by=parts.by,
@@ -175,6 +187,26 @@ def read_dataset(data: Any, options: ReadOptions) -> Dataset:
         included=included,
         scores=parts.scores,
         faults=faults,
-        provenance=describe(inputs, parts, settled, digests, dropped=dropped, excluded=len(excluded)),
+        provenance=describe(inputs, parts, settled, digests, dropped=dropped, excluded=excluded),
+        lost=_lost_groups(parts, excluded, kept) if dropped and kept is not None else {},
     )
-    return dataset if kept is None else dataset.take(np.flatnonzero(kept))
+    dataset = dataset if kept is None else dataset.take(np.flatnonzero(kept))
+    if options.id is not None and dataset.id_column is not None and not options.first_rules:
+        check_distinct(dataset.id_column, None if dataset.by is None else dataset.by.codes)
+    return dataset
+
+
+def _lost_groups(
+    parts: Parts, excluded: np.ndarray, kept: np.ndarray
+) -> dict[str | None, dict[str, list[str]]]:
+    lost: dict[str | None, dict[str, list[str]]] = {}
+    pools = np.zeros(len(kept), np.int64) if parts.by is None else parts.by.codes.astype(np.int64)
+    for grouping in parts.groupings:
+        pairs = pools * len(grouping.labels) + grouping.codes
+        dropped = ~kept & (grouping.codes != MISSING) & (pools != MISSING)
+        dropped[excluded] = False
+        for pair in np.setdiff1d(pairs[dropped], pairs[kept]).tolist():
+            pool, code = divmod(pair, len(grouping.labels))
+            groups = lost.setdefault(parts.by.labels[pool] if parts.by else None, {})
+            groups.setdefault(grouping.name, []).append(grouping.labels[code])
+    return lost

@@ -12,15 +12,17 @@ from freewidth.pool import limits
 from freewidth.pool.columns import Column
 from freewidth.pool.flaws import Flaw, missing_cells, number_flaws
 from freewidth.pool.labels import MISSING, read_labels
-from freewidth.pool.numerals import is_missing
-from freewidth.pool.options import ReadOptions, listed, quoted
+from freewidth.pool.options import METRICS_WITH_UNITS, ReadOptions, listed, quoted
 from freewidth.pool.roles import unknown_column
+from freewidth.pool.spelled import MORGAN_BITS, MORGAN_RADIUS, content_of, read_spelled
 from freewidth.pool.table import Table, is_column_spec
 
 _BINARY_METRICS = ("jaccard", "hamming")
 _NUMERIC_KINDS = ("numbers", "true/false", "lists")
 _LATITUDE = re.compile(r"(.*[ _.]|decimal)?lat(itude)?([ _.(].*)?", re.IGNORECASE)
 _LONGITUDE = re.compile(r"(.*[ _.]|decimal)?(lng|lon|long|longitude)([ _.(].*)?", re.IGNORECASE)
+_X, _Y = (re.compile(rf"(.*[ _.])?{axis}([ _.]?coord.*)?", re.IGNORECASE) for axis in "xy")
+_ENTRY = re.compile(r"(\[\d+\]| \((lat|long)itude\))$")  # what an entry adds to a column's name
 _BLOCK_CELLS = 2**16  # a block of the matrix that stays in the processor's cache
 
 
@@ -44,7 +46,8 @@ def choose_columns(
             column for column in _listed_columns(table, "features", options.features) if column not in ignored
         ]
     else:
-        chosen = _default_columns([column for column in table.columns if column not in why], options.metric)
+        free = [column for column in table.columns if column not in why]
+        chosen = _stated_columns(table, options) or _default_columns(free, options.metric, table)
     taken = set(chosen)
     left_out = {
         column.name: why.get(column)
@@ -55,44 +58,70 @@ def choose_columns(
     if not chosen:
         others = ", ".join(f"{quoted(name)} ({reason})" for name, reason in list(left_out.items())[:6])
         raise InputError(
-            f"No column is left to measure {options.metric} distances on: {others}. Name some with "
+            f"No column is left to measure distances on: {others}. Name some with "
             "--features, use --metric gower for categories, or set --separator if columns ran together."
         )
     return chosen, left_out
 
 
+def metric_of(columns: list[Column], options: ReadOptions) -> str:
+    if options.metric != "auto":
+        return options.metric
+    contents = [content_of(column) for column in columns]
+    if contents == ["molecules"] and options.scale in ("auto", "none"):
+        return "jaccard"
+    is_place = contents == ["points"] or len(columns) == len(_pair(columns, _LATITUDE, _LONGITUDE))
+    return "haversine" if is_place and options.scale in ("auto", "none") else "euclidean"
+
+
 def gather(columns: list[Column], options: ReadOptions) -> Features:
     if options.metric == "haversine":
-        return _places(columns)
+        return _places(columns, options)
     blocks, categories, flaws = [], [], []
     names: list[str] = []
     notes: list[str] = []
     for column in columns:
-        if column.kind == "bit strings" and options.metric in _BINARY_METRICS:
-            block, found = _bits_of_strings(column)
+        content = column.kind if options.first_rules else content_of(column)
+        if content in ("bit strings", "molecules"):
+            spelled = options.metric in _BINARY_METRICS
+        else:
+            spelled = column.kind == "text" and content in ("lists", "points")
+        if spelled:
+            block, found = read_spelled(column, content)
+            if content == "molecules":
+                kind = f"Morgan fingerprints of radius {MORGAN_RADIUS} and {MORGAN_BITS:,} bits"
+                notes.append(f"The SMILES in {quoted(column.name)} became {kind}, without chirality.")
+        elif content == "hex" and options.metric in _BINARY_METRICS:
+            raise InputError(
+                f"Column {quoted(column.name)} looks like fingerprints in hexadecimal, which are not read. "
+                "Give strings of 0 and 1 or SMILES, or leave the column out with --ignore."
+            )
         elif column.kind in _NUMERIC_KINDS or (column.kind == "bit strings" and len(column.text(0)) < 16):
             block, found = column.numbers(), number_flaws(column, ", or leave the column out with --ignore")
         elif options.metric in ("gower", "hamming") and column.kind != "empty":
-            labels = read_labels(column)
+            labels = read_labels(column, first_rules=options.first_rules)
             block, found = (
                 labels.codes,
                 [missing_cells(column, np.flatnonzero(labels.codes == MISSING), "a value")],
             )
             categories.append(len(names))
-            notes.extend(labels.notes)
+            if labels.merged:
+                notes.append(f"Values of {quoted(column.name)} that differ only in spelling count as equal.")
         else:
             raise InputError(
-                f"Column {quoted(column.name)} is {_unfit(column, options)}, so it cannot be a feature under "
-                f"{options.metric}. Leave it out, or use --metric gower for categories."
+                f"Column {quoted(column.name)} holds {content}, so it cannot be a feature under "
+                f"{options.metric}. Leave it out, or use --metric "
+                + ("tanimoto." if content == "molecules" else "gower for categories.")
             )
         if options.metric == "jaccard" and block.dtype != bool:
             found.append(_not_bits(column, block))
         blocks.append(block)
         flaws += found
-        names += _names(column, block)
+        axes = [f"{column.name} (latitude)", f"{column.name} (longitude)"]
+        names += axes if content == "points" else _names(column, block)
     bits = options.metric == "jaccard" or (options.metric == "hamming" and all(map(_is_bits, blocks)))
     return Features(
-        _side_by_side(blocks, bool if bits else float), tuple(names), tuple(categories), flaws, tuple(notes)
+        side_by_side(blocks, bool if bits else float), tuple(names), tuple(categories), flaws, tuple(notes)
     )
 
 
@@ -111,33 +140,66 @@ def _listed_columns(table: Table, option: str, value: Any) -> list[Column]:
     return list(dict.fromkeys(columns))
 
 
-def _default_columns(columns: list[Column], metric: str) -> list[Column]:
-    def of_kind(*kinds: str) -> list[Column]:
-        return [column for column in columns if column.kind in kinds]
+def _stated_columns(table: Table, options: ReadOptions) -> list[Column]:
+    by_name = {column.name: column for column in table.columns}
+    names = (name if name in by_name else _ENTRY.sub("", name) for name in options.stated.get("features", ()))
+    return [by_name[name] for name in dict.fromkeys(names) if name in by_name]
 
+
+def _default_columns(columns: list[Column], metric: str, table: Table) -> list[Column]:
+    contents = {column: content_of(column) for column in columns}
+
+    def holding(*wanted: str) -> list[Column]:
+        return [column for column in columns if contents[column] in wanted]
+
+    def one_of(rivals: list[Column], beside: list[Column]) -> list[Column]:
+        if rivals and len(every := rivals + beside) > 1:
+            raise InputError(
+                f"The distance could be measured on {quoted(every[0].name)} ({contents[every[0]]}) or on "
+                f"{listed([column.name for column in every[1:]])}. Say which with --features."
+            )
+        return rivals
+
+    flat = holding("numbers", "true/false")
+    categories = [
+        c for c in holding("text", "molecules") if metric in ("gower", "hamming") and not _names_rows(c)
+    ]
     if metric == "gower":
-        return [c for c in of_kind("numbers", "true/false", "text") if c.kind != "text" or not _names_rows(c)]
+        return sorted(flat + categories, key={column: at for at, column in enumerate(columns)}.__getitem__)
     if metric == "haversine":
-        named = [c for c in columns if _LATITUDE.fullmatch(c.name) or _LONGITUDE.fullmatch(c.name)]
-        return named if len(named) == 2 else of_kind("numbers") or of_kind("lists")
+        found = (
+            _pair(columns, _LATITUDE, _LONGITUDE) or one_of(holding("points"), []) or _pair(columns, _Y, _X)
+        )
+        if not found and table.header is not None:
+            raise InputError(
+                "haversine needs one latitude and one longitude, and the columns' names do not say which. "
+                "Name them with --features LATITUDE,LONGITUDE."
+            )
+        return found or holding("numbers")
     if metric in _BINARY_METRICS:
-        flat = of_kind("numbers", "true/false")
-        if metric == "jaccard":
-            return of_kind("bit strings", "lists") or list(filter(_mostly_bits, flat)) or flat
-        return of_kind("bit strings", "lists") or flat or [c for c in of_kind("text") if not _names_rows(c)]
-    if metric == "cosine" and len(vectors := of_kind("lists")) == 1:
-        return vectors
-    return of_kind("numbers") or of_kind("lists") or of_kind("true/false")
+        bits = list(filter(_mostly_bits, flat))
+        # A few flags such as `active` are no fingerprint, so a column that may hold one comes first.
+        spelled = [] if len(bits) >= 16 else one_of(holding("molecules"), []) or holding("hex")
+        plain = (bits or flat) if metric == "jaccard" else (flat or categories)
+        return holding("bit strings", "lists") or spelled or plain
+    if metric == "auto" and (molecules := one_of(holding("molecules"), holding("lists"))):
+        return molecules
+    numbers = holding("numbers")
+    vectors = one_of(holding("lists"), numbers if metric in ("auto", *METRICS_WITH_UNITS) else [])
+    return vectors or numbers or holding("points") or holding("true/false")
+
+
+def _pair(columns: list[Column], *axes: re.Pattern[str]) -> list[Column]:
+    """The one column that is named for each axis, or nothing."""
+    found = [[column for column in columns if axis.fullmatch(column.name)] for axis in axes]
+    return [named[0] for named in found] if all(len(named) == 1 for named in found) else []
 
 
 def _unfit(column: Column, options: ReadOptions) -> str:
-    if column.kind == "text":
-        return "text" if options.metric != "gower" else "text that differs in every row"
     if column.kind == "numbers":
-        return {"haversine": "not a coordinate", "jaccard": "not bits"}.get(
-            options.metric, "beside the vectors"
-        )
-    return column.kind
+        return {"haversine": "not a coordinate"}.get(options.metric, "beside the vectors or bits")
+    unique = column.kind == "text" and options.metric == "gower"
+    return "text that differs in every row" if unique else content_of(column)
 
 
 def _names_rows(column: Column) -> bool:
@@ -165,7 +227,7 @@ def _names(column: Column, block: np.ndarray) -> list[str]:
     return [f"{column.name}[{position}]" for position in positions] if column.name else list(positions)
 
 
-def _side_by_side(blocks: list[np.ndarray], dtype: type) -> np.ndarray:
+def side_by_side(blocks: list[np.ndarray], dtype: type) -> np.ndarray:
     blocks = [block[:, None] if block.ndim == 1 else block for block in blocks]
     rows, width = len(blocks[0]), sum(block.shape[1] for block in blocks)
     limits.check_shape("The feature matrix", rows, width, np.dtype(dtype).itemsize)
@@ -194,34 +256,14 @@ def _not_bits(column: Column, block: np.ndarray) -> Flaw:
     return Flaw(np.flatnonzero(wrong.any(axis=1)), explain)
 
 
-def _bits_of_strings(column: Column) -> tuple[np.ndarray, list[Flaw]]:
-    texts = column.texts(np.arange(len(column)))
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    width = int(np.bincount(lengths[lengths > 1]).argmax())
-    limits.check_shape(f"Column {quoted(column.name)}", len(texts), width, cell_bytes=4)
-    blank = "?" * width
-    joined = "".join(text if len(text) == width else blank for text in texts).encode("ascii", "replace")
-    digits = np.frombuffer(joined, np.uint8).reshape(-1, width) - ord("0")
-    wrong = np.flatnonzero(digits.max(axis=1) > 1)
-    missing = np.array([is_missing(texts[row]) for row in wrong], dtype=bool)
-
-    def explain(row: int) -> str:
-        return (
-            f"column {quoted(column.name)} holds {quoted(texts[row])}, and the others are {width} "
-            "digits of 0 and 1. Correct it; a spreadsheet may have dropped its leading zeros."
-        )
-
-    return digits == 1, [
-        missing_cells(column, wrong[missing], "a bit string"),
-        Flaw(wrong[~missing], explain),
-    ]
-
-
-def _places(columns: list[Column]) -> Features:
+def _places(columns: list[Column], options: ReadOptions) -> Features:
     swapped = any(_LONGITUDE.fullmatch(c.name) for c in columns[:1]) or any(
         _LATITUDE.fullmatch(c.name) for c in columns[1:]
     )
-    features = gather(columns[::-1] if swapped else columns, ReadOptions())
+    on_axes = len(columns) == 2 and not options.first_rules and _pair(columns, _Y, _X)
+    features = gather(
+        on_axes or (columns[::-1] if swapped else columns), replace(options, metric="euclidean")
+    )
     if len(features.names) != 2:
         raise InputError(
             f"haversine needs two columns, and there are {len(features.names)}: "
@@ -239,6 +281,10 @@ def _places(columns: list[Column]) -> Features:
 
     outside = (np.abs(latitude) > 90) | (longitude < -180) | (longitude > 360)
     outside &= np.isfinite(features.matrix).all(axis=1)
-    known = _LATITUDE.fullmatch(features.names[0]) or _LONGITUDE.fullmatch(features.names[1])
+    known = (
+        "latitude" in features.names[0]
+        or _LATITUDE.fullmatch(features.names[0])
+        or _LONGITUDE.fullmatch(features.names[1])
+    )
     notes = () if known else (f"Took column {first} as latitude and {second} as longitude.",)
     return replace(features, flaws=[*features.flaws, Flaw(np.flatnonzero(outside), explain)], notes=notes)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.errors import InputError
+from freewidth.phrases import counted
 from freewidth.pool.columns import Column, NumberColumn, VectorColumn
 from freewidth.pool.labels import MISSING
 from freewidth.pool.model import Grouping
@@ -23,6 +24,8 @@ class Flaw:
     missing: bool = False  # whether --drop-missing removes these rows
     lines: np.ndarray | None = None  # of all rows, in the file that holds the cells
 
+    column: str = ""  # its name
+
     def message(self, row: int, count: int) -> str:
         where = place(row, None if self.lines is None else int(self.lines[row]))
         return f"In {where}, {self.explain(row)}" + (f" {count:,} rows are affected." if count > 1 else "")
@@ -35,7 +38,7 @@ def missing_cells(column: Column, rows: np.ndarray, needed: str) -> Flaw:
         state = f"holds {quoted(text)}" if text else empty
         return f"column {quoted(column.name)} {state} where {needed} is needed. {_FILL_OR_DROP}"
 
-    return Flaw(rows, explain, missing=True)
+    return Flaw(rows, explain, missing=True, column=column.name)
 
 
 def number_flaws(column: Column, remedy: str = "") -> list[Flaw]:
@@ -56,7 +59,10 @@ def number_flaws(column: Column, remedy: str = "") -> list[Flaw]:
             f"others in it. Correct it{remedy}."
         )
 
-    return [missing_cells(column, rows[missing], "a number"), Flaw(rows[~missing], explain)]
+    return [
+        missing_cells(column, rows[missing], "a number"),
+        Flaw(rows[~missing], explain, column=column.name),
+    ]
 
 
 def _vector_flaw(column: VectorColumn) -> Flaw:
@@ -96,6 +102,10 @@ def first_faults(flaws: list[Flaw], kept: np.ndarray | None, by: Grouping | None
             if pool == MISSING:
                 raise InputError(flaw.message(row, count))
             if pool not in messages:
-                messages[pool] = flaw.message(row, count)
+                # This message is saved with the other pools' results, so it tells nothing of any one row.
+                state = "a missing cell" if flaw.missing else "a cell that cannot be used"
+                state += f" in column {quoted(flaw.column)}" * bool(flaw.column)
+                remedy = "Run without --by to see where" + ", or pass --drop-missing" * flaw.missing
+                messages[pool] = f"This pool has {counted(count, 'row')} with {state}. {remedy}."
         faults.update(zip(rows.tolist(), map(messages.__getitem__, codes.tolist()), strict=True))
     return faults

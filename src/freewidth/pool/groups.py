@@ -1,6 +1,8 @@
 """Quota columns: labels as they are, bands of a number, and crossings of several columns."""
 
 import math
+import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,11 +14,12 @@ from freewidth.pool.flaws import Flaw, missing_cells, number_flaws
 from freewidth.pool.labels import MISSING, Labels, part_of, read_labels
 from freewidth.pool.model import Grouping
 from freewidth.pool.numerals import is_plain
-from freewidth.pool.options import quoted
+from freewidth.pool.options import listed, quoted
 
 EACH = "each"
 CROSS = "+"
 _MOST_PLAIN_VALUES = 20
+_MERGES_SHOWN = 20
 _QUICK_LOOK = 10_000  # rows
 
 
@@ -34,7 +37,7 @@ class ReadGrouping:
     notes: tuple[str, ...] = ()
 
 
-def read_grouping(group: GroupColumn) -> ReadGrouping:
+def read_grouping(group: GroupColumn, first_rules: bool = False, is_quota: bool = True) -> ReadGrouping:
     column = group.column
     if column.kind == "lists":
         raise InputError(
@@ -42,20 +45,50 @@ def read_grouping(group: GroupColumn) -> ReadGrouping:
         )
     if group.rule not in ("", EACH):
         return _bands(column, _cut_points(column.name, group.rule))
-    if not group.rule and column.kind == "numbers" and len(column) > _QUICK_LOOK:
+    checked = is_quota and not group.rule
+    if checked and column.kind == "numbers" and len(column) > _QUICK_LOOK:
         # This refuses a million measurements before they are all made into labels.
         _check_few_values(group, read_labels(column.take(np.arange(_QUICK_LOOK))))
-    labels = read_labels(column)
-    if not group.rule:
+    if checked and not first_rules and column.kind == "numbers" and any("," in t for t in column.sample()):
+        column.numbers()  # refuses coded answers such as 1,2
+    labels = read_labels(column, group.rule == EACH and not first_rules, first_rules)
+    if checked and not first_rules:
+        _check_one_answer(column.name, labels.texts)
+    if checked:
         _check_few_values(group, labels)
-    if not group.rule and len(labels.texts) == len(column) > _MOST_PLAIN_VALUES and not group.given_as_array:
+    if checked and len(labels.texts) == len(column) > _MOST_PLAIN_VALUES and not group.given_as_array:
         raise InputError(
             f"Column {quoted(column.name)} has a different value in each row, so it makes no groups. "
             f"Choose a column whose values repeat, or insist with --group {column.name}:each."
         )
     return ReadGrouping(
-        Grouping(column.name, labels.texts, labels.codes), _unlabelled(column, labels), labels.notes
+        Grouping(column.name, labels.texts, labels.codes),
+        _unlabelled(column, labels),
+        _notes(column.name, labels),
     )
+
+
+def _check_one_answer(name: str, labels: tuple[str, ...]) -> None:
+    answers = {label: {part.strip() for part in re.split("[,;|]", label)} - {""} for label in labels}
+    uses = Counter(part for parts in answers.values() for part in parts)
+    for label, parts in answers.items():
+        if sum(uses[part] > 1 for part in parts) > 1 and any(part in answers for part in parts):
+            raise InputError(
+                f"Column {quoted(name)} holds several answers in one cell, as in {quoted(label)}, and a row "
+                "belongs to one group of a column. Give each answer a yes/no column of its own, or make each "
+                f"combination a group with --group {name}:each."
+            )
+
+
+def _notes(name: str, labels: Labels) -> tuple[str, ...]:
+    notes = []
+    if merged := labels.merged:
+        sets = "; ".join(listed(variants) for variants in merged[:_MERGES_SHOWN])
+        sets += f"; and {len(merged) - _MERGES_SHOWN} more sets" * (len(merged) > _MERGES_SHOWN)
+        notes.append(f"Labels in {name!r} were merged: {sets}. To keep spellings apart, use {name}:each.")
+    if "NA" in labels.texts:
+        notes.append(f"NA in {name!r} was taken for a code like the others, and not for a missing label.")
+    return tuple(notes)
 
 
 def crossed(groupings: list[Grouping]) -> Grouping:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.pool.columns import Column, NumberColumn, text_of
+from freewidth.pool.columns import Column, NumberColumn, SeriesColumn, text_of
 from freewidth.pool.options import listed, quoted, suggestion
 from freewidth.pool.sources import as_utf8, read_bytes
 
@@ -26,6 +26,22 @@ class ColumnIds:
 
 def ids_of(column: Column | None, positions: np.ndarray) -> ColumnIds:
     return ColumnIds(NumberColumn("row", positions) if column is None else column)
+
+
+def check_distinct(column: Column, pools: np.ndarray | None) -> None:
+    """Refuse an id that stands on several rows of one pool."""
+    if isinstance(column, SeriesColumn) and column.values.str.strip_chars().n_unique() == len(column):
+        return
+    if isinstance(column, NumberColumn) and np.diff(np.sort(column.values)).all():
+        return
+    texts = column.texts(np.arange(len(column)))
+    counts = Counter(zip(texts, [0] * len(texts) if pools is None else pools.tolist(), strict=True))
+    for (text, _), count in counts.items():
+        if count > 1 and text:
+            raise InputError(
+                f"The id {quoted(text)} is on {count} rows of column {quoted(column.name)}, so it could be "
+                "chosen more than once. Keep one row for each id, or name another column with --id."
+            )
 
 
 class IdIndex:

@@ -11,8 +11,7 @@ import numpy as np
 
 from freewidth.pool.columns import CellColumn, Column, NumberColumn, factorize
 from freewidth.pool.model import Grouping
-from freewidth.pool.numerals import Notation, is_missing, is_plain, numeral, read_numbers
-from freewidth.pool.options import listed
+from freewidth.pool.numerals import SPREADSHEET_ERROR, Notation, is_missing, is_plain, numeral, read_numbers
 
 MISSING = -1
 # Fewer than for numbers: "none" and "unknown" are answers that people give.
@@ -26,7 +25,7 @@ class Labels:
     texts: tuple[str, ...]  # in tie-break order
     codes: np.ndarray  # int32, MISSING where a row has no label
     values: tuple[Decimal, ...] | None  # if every label is a number
-    notes: tuple[str, ...]
+    merged: tuple[list[str], ...] = ()  # the spellings of each label that has several
 
 
 def label_key(text: str) -> str:
@@ -35,47 +34,42 @@ def label_key(text: str) -> str:
     return folded[:-1] if folded[-1:] == "." and folded[-2:-1].isalpha() else folded
 
 
-def read_labels(column: Column) -> Labels:
+def read_labels(column: Column, as_written: bool = False, first_rules: bool = False) -> Labels:
     if isinstance(column, NumberColumn) and column.values.dtype.kind in "iu":  # nothing to merge or to miss
         distinct, codes = factorize(column.values)
         whole = distinct.tolist()
-        return Labels(tuple(map(str, whole)), codes.astype(np.int32), tuple(map(Decimal, whole)), ())
+        return Labels(tuple(map(str, whole)), codes.astype(np.int32), tuple(map(Decimal, whole)))
     spellings, codes = column.distinct()
     keys = [label_key(text) for text in spellings]
-    present = _present(spellings, keys)
+    present = _present(spellings, keys, first_rules)
     values = _values(column, [spellings[index].strip() for index in present])
     if values is not None:
         present = [index for index, value in zip(present, values, strict=True) if value.is_finite()]
         values = [value for value in values if value.is_finite()]
-    members: dict[str | Decimal, list[int]] = {}
+    members: dict[tuple[str | Decimal, str], list[int]] = {}
     for rank, index in enumerate(present):
-        members.setdefault(values[rank] if values else keys[index], []).append(index)
+        apart = _tidy(spellings[index]) if as_written else ""
+        members.setdefault((values[rank] if values else keys[index], apart), []).append(index)
 
     recoded = np.full(len(spellings), MISSING, dtype=np.int32)
     counts = np.bincount(codes, minlength=len(spellings)) if len(members) < len(present) else None
     texts, merged = [], []
     order = sorted(members)
-    for code, key in enumerate(order):
-        indices = members[key]
+    for code, (key, apart) in enumerate(order):
+        indices = members[key, apart]
         if counts is not None:
             indices.sort(key=lambda index: (-counts[index], spellings[index].strip(), spellings[index]))
         recoded[indices] = code
-        text = unicodedata.normalize("NFC", spellings[indices[0]].replace("\0", "").strip())
-        texts.append(text if isinstance(key, str) else _number_label(text, key))
-        if isinstance(key, str) and len(variants := sorted({spellings[index] for index in indices})) > 1:
-            merged.append(listed(variants, 4))
-    ordered_values = None if values is None else tuple(map(Decimal, order))
-    notes = _merge_notes(column.name, merged)
-    if "NA" in texts:
-        notes += (
-            f"NA in {column.name!r} was taken for a code like the others, and not for a missing label.",
-        )
-    return Labels(tuple(texts), recoded[codes], ordered_values, notes)
+        text = _tidy(spellings[indices[0]])
+        texts.append(text if isinstance(key, str) or as_written else _number_label(text, key))
+        if len(variants := sorted({spellings[index] for index in indices})) > 1:
+            merged.append(variants)
+    ordered_values = None if values is None else tuple(Decimal(key) for key, _ in order)
+    return Labels(tuple(texts), recoded[codes], ordered_values, tuple(merged))
 
 
-def _merge_notes(name: str, merged: list[str]) -> tuple[str, ...]:
-    sets = "; ".join(merged[:3]) + f"; and {len(merged) - 3} more sets" * (len(merged) > 3)
-    return (f"Labels in {name!r} that differ only in case or spacing were merged: {sets}.",) if merged else ()
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\0", "").strip())
 
 
 def part_of(grouping: Grouping, rows: np.ndarray) -> Grouping:
@@ -91,8 +85,12 @@ def part_of(grouping: Grouping, rows: np.ndarray) -> Grouping:
     return Grouping(grouping.name, tuple(labels), codes.astype(np.int32))
 
 
-def _present(spellings: Sequence[str], keys: Sequence[str]) -> list[int]:
+def _present(spellings: Sequence[str], keys: Sequence[str], first_rules: bool) -> list[int]:
     present = [index for index, key in enumerate(keys) if not _NO_LABEL.fullmatch(key)]
+    if not first_rules:
+        present = [index for index in present if not SPREADSHEET_ERROR.fullmatch(keys[index])]
+        if all(keys[index] in ("true", "false", "yes", "no") for index in present):
+            return present
     # Beside EU and APAC, or US and GB, NA is a place.
     if "na" in keys and present and all(_CODE.fullmatch(spellings[index].strip()) for index in present):
         present += [index for index, text in enumerate(spellings) if text.strip() == "NA"]

@@ -30,7 +30,7 @@ class Pool:
     `features` is C-contiguous and finite, already scaled, and its form depends on `metric`:
 
     - `jaccard`: bool. `hamming`: bool, or float64 compared for equality.
-    - `gower`: float64, numbers scaled to [0, 1] and categories as whole codes, so that a
+    - `gower`: float64, numbers divided by their range and categories as whole codes, so that a
       column contributes min(|a − b|, 1) and the distance is the mean over columns.
     - `haversine`: float64 latitude and longitude in degrees.
     - `precomputed`: the float64 matrix, exactly symmetric, with a zero diagonal.

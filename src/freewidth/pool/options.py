@@ -1,7 +1,7 @@
 """How to turn data into a pool. The command line imports this, so it needs the standard library only."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -10,6 +10,7 @@ from freewidth.errors import InputError
 from freewidth.phrases import shortened
 
 METRICS = (
+    "auto",
     "euclidean",
     "sqeuclidean",
     "manhattan",
@@ -49,7 +50,7 @@ class ReadOptions:
     id: Any = None  # a column or an array, as are `score` and `by`
     score: Any = None
     by: Any = None
-    metric: str = "euclidean"
+    metric: str = "auto"
     scale: str = "auto"
     include: Any = None  # ids, or "@file" with one on each line
     exclude: Any = None
@@ -68,7 +69,7 @@ class ReadOptions:
         metric = _one_of("metric", self.metric, METRICS)
         self._settle("metric", "jaccard" if metric == "tanimoto" else metric)
         self._settle("scale", _one_of("scale", self.scale, SCALES))
-        if self.scale not in ("auto", "none") and self.metric not in (*METRICS_WITH_UNITS, "cosine"):
+        if self.scale not in ("auto", "none") and self.metric not in (*METRICS_WITH_UNITS, "cosine", "auto"):
             raise InputError(f"--scale {self.scale} has no meaning under --metric {metric}. Leave it out.")
         if self.decimal is not None:
             self._settle("decimal", _DECIMAL_NAMES[_one_of("decimal", self.decimal, _DECIMAL_NAMES)])
@@ -84,6 +85,16 @@ class ReadOptions:
             count = getattr(self, name)
             if count is not None and not (isinstance(count, Integral) and 0 <= int(count) < 2**31):
                 raise InputError(f"--{name.replace('_', '-')} must be a count of rows, not {count!r}.")
+
+    @property
+    def stated(self) -> Mapping[str, Any]:
+        """The `input` of the result that is being verified, which overrules every default."""
+        return {}
+
+    @property
+    def first_rules(self) -> bool:
+        """Results without `reading` were joined by position, merged labels under :each, and refused less."""
+        return bool(self.stated) and "reading" not in self.stated
 
     def _settle(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)

@@ -8,13 +8,14 @@ from freewidth.errors import InputError
 from freewidth.pool import limits
 from freewidth.pool.arrays import table_of_array
 from freewidth.pool.columns import Column, VectorColumn
-from freewidth.pool.features import Features, choose_columns, gather
+from freewidth.pool.features import Features, choose_columns, gather, metric_of, side_by_side
 from freewidth.pool.flaws import Flaw, number_flaws
-from freewidth.pool.groups import EACH, GroupColumn, crossed, read_grouping
+from freewidth.pool.groups import GroupColumn, crossed, read_grouping
 from freewidth.pool.matrix import check_square, distance_matrix, in_row_order, name_column
 from freewidth.pool.model import Grouping
 from freewidth.pool.options import METRICS_WITH_UNITS, ReadOptions, quoted
 from freewidth.pool.roles import IDENTIFIER, Inputs, Roles
+from freewidth.pool.spelled import content_of
 from freewidth.pool.table import Table
 
 
@@ -22,7 +23,8 @@ from freewidth.pool.table import Table
 class Parts:
     features: Features
     left_out: dict[str, str]
-    scale: str  # never auto
+    metric: str  # never auto, nor is the scale
+    scale: str
     groupings: tuple[Grouping, ...]
     by: Grouping | None
     id_column: Column | None
@@ -34,12 +36,15 @@ class Parts:
 def read_parts(inputs: Inputs, roles: Roles, options: ReadOptions) -> Parts:
     flaws: list[Flaw] = []
     notes = [note for table in inputs.tables for note in table.notes]
+    notes += [
+        f"The rows given as {what} were matched to the data's by id." for what in dict.fromkeys(inputs.joined)
+    ]
 
     def found(column: Column, new: list[Flaw]) -> None:
         flaws.extend(replace(flaw, lines=inputs.lines_of(column)) for flaw in new if len(flaw.rows))
 
-    def grouping_of(group: GroupColumn) -> Grouping:
-        read = read_grouping(group)
+    def grouping_of(group: GroupColumn, is_quota: bool = True) -> Grouping:
+        read = read_grouping(group, options.first_rules, is_quota)
         found(group.column, read.flaws)
         notes.extend(read.notes)
         return read.grouping
@@ -47,7 +52,7 @@ def read_parts(inputs: Inputs, roles: Roles, options: ReadOptions) -> Parts:
     groupings = [grouping_of(group) for group in roles.groups]
     if options.intersect and groupings:
         groupings = [crossed(groupings)]
-    by = None if roles.by is None else grouping_of(GroupColumn(roles.by, EACH))
+    by = None if roles.by is None else grouping_of(roles.by, is_quota=False)
     scores = None
     if roles.score is not None:
         scores, wrong = _scores(roles.score)
@@ -58,15 +63,26 @@ def read_parts(inputs: Inputs, roles: Roles, options: ReadOptions) -> Parts:
     left_out: dict[str, str] = {}
     if not options.needs_distance:
         features = Features(np.empty((inputs.size, 0)), ())
+        options = replace(options, metric=options.metric.replace("auto", "euclidean"))
     elif options.metric == "precomputed":
         features, left_out, id_column = _matrix(inputs, roles, options)
     else:
         columns, left_out = _feature_columns(inputs, roles.reserved, options)
+        options = replace(options, metric=metric_of(columns, options))
         features = gather(columns, options)
         found(columns[0], features.flaws)
-    scale = _scale(inputs, columns, options)
+    scale = _scale(inputs, columns, features, options)
     return Parts(
-        features, left_out, scale, tuple(groupings), by, id_column, scores, flaws, (*notes, *features.notes)
+        features,
+        left_out,
+        options.metric,
+        scale,
+        tuple(groupings),
+        by,
+        id_column,
+        scores,
+        flaws,
+        (*notes, *features.notes),
     )
 
 
@@ -101,12 +117,21 @@ def _matrix(
             # A row's name, on top of its column, is no id however it looks.
             headings = set(names.texts(np.arange(min(table.size, limits.MAX_MATRIX_ROWS))))
             reserved = {c: why for c, why in reserved.items() if c is names or c.name not in headings}
+            named = [c.name for c in table.columns if c is not names and c.name in headings]
+            if len(named) == table.size and options.features is None:  # a triangle's last one may be empty
+                options = replace(options, features=named)
+        if options.features is None:
+            rest = [c for c in table.columns if reserved.get(c, "a code") == "a code"]
+            plain = [c.name for c in rest if c.kind == "numbers"] or [
+                c.name for c in rest if c.kind == "lists"
+            ]
+            options = replace(options, features=plain)
     columns, left_out = _feature_columns(inputs, reserved, options)
-    numbers = [column.numbers() for column in columns]
-    check_square(inputs.size, sum(block[:1].size for block in numbers))
-    features = gather(in_row_order(columns, names), ReadOptions())
+    check_square(inputs.size, sum(column.numbers()[:1].size for column in columns))
+    numbers = [column.numbers() for column in in_row_order(columns, names, options.first_rules)]
     precision = np.result_type(*{block.dtype for block in numbers})
-    return Features(distance_matrix(features.matrix, precision, names), ()), left_out, names
+    matrix = distance_matrix(side_by_side(numbers, float), precision, names, not options.first_rules)
+    return Features(matrix, ()), left_out, names
 
 
 def _scores(column: Column) -> tuple[np.ndarray, list[Flaw]]:
@@ -124,11 +149,24 @@ def _scores(column: Column) -> tuple[np.ndarray, list[Flaw]]:
     return scores, [*number_flaws(column), Flaw(huge, explain)]
 
 
-def _scale(inputs: Inputs, columns: list[Column], options: ReadOptions) -> str:
+def _scale(inputs: Inputs, columns: list[Column], features: Features, options: ReadOptions) -> str:
     if options.scale != "auto" and options.needs_distance:
         return options.scale
+    if options.stated.get("scale") in ("standard", "none"):
+        return options.stated["scale"]
     table = inputs.data.content
     # A list of rows with a gap in it is held as a table, but it was given as an array.
     is_table = isinstance(table, Table) and (table.header is not None or table.lines is not None)
-    has_units = is_table and any(column.kind != "lists" for column in columns)
-    return "standard" if has_units and options.metric in METRICS_WITH_UNITS else "none"
+    has_units = (
+        is_table and options.metric in METRICS_WITH_UNITS and any(content_of(c) != "lists" for c in columns)
+    )
+    return "standard" if has_units and not _has_unit_rows(features.matrix) else "none"
+
+
+def _has_unit_rows(matrix: np.ndarray) -> bool:
+    """Normalised embeddings, perhaps rounded, whose geometry z-scores would distort."""
+    for part in (matrix[:100], matrix):
+        squares = np.einsum("ij,ij->i", part, part)
+        if (np.abs(squares - 1) > 0.01).any():
+            return False
+    return matrix.shape[1] > 1

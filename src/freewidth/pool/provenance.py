@@ -14,6 +14,7 @@ from freewidth.pool.options import ReadOptions
 from freewidth.pool.parts import Parts
 from freewidth.pool.roles import Inputs
 from freewidth.pool.sources import is_path
+from freewidth.sealing import seal
 
 Digests = dict[str, Callable[[], str]]
 
@@ -45,8 +46,21 @@ def _beside_features(parts: Parts, file_digest: str) -> Iterator[Piece]:
         yield from parts.id_column.content()
 
 
+def secret_of(parts: Parts) -> bytes:
+    """A key that takes the data's own cells to work out, and that no published digest gives away."""
+    arrays = [parts.features.matrix, *([] if parts.scores is None else [parts.scores])]
+    samples = [np.nan_to_num(array[:: 1 + array.size // 2**20].astype("<f8")) for array in arrays]
+    return bytes.fromhex(start_digest(["excluded rows", *samples], 0)())
+
+
 def describe(
-    inputs: Inputs, parts: Parts, options: ReadOptions, digests: Digests, *, dropped: int, excluded: int
+    inputs: Inputs,
+    parts: Parts,
+    options: ReadOptions,
+    digests: Digests,
+    *,
+    dropped: int,
+    excluded: np.ndarray,
 ) -> dict[str, Any]:
     """JSON-ready facts; a pool adds `rows`, its size.
 
@@ -56,6 +70,8 @@ def describe(
     features, left_out      the feature columns, and {column: why it is not one}
     metric, scale, id       as resolved; `id` is None where ids are positions
     notes                   sentences on what was assumed or left out
+    excluded_rows           their positions, sealed so that only a holder of the data can read them
+    reading, labels_reading the options that state how each file was in fact laid out
     options                 the ReadOptions that rebuild the pool, but for those named in `in_memory`
     in_memory               the options that were given as arrays, and that a check must be given again
     """
@@ -69,15 +85,18 @@ def describe(
         "rows_given": inputs.size,
         "features": list(parts.features.names),
         "left_out": parts.left_out,
-        "metric": options.metric,
+        "metric": parts.metric,
         "scale": parts.scale,
         "id": None if parts.id_column is None else parts.id_column.name,
         "dropped": dropped,
-        "excluded": excluded,
+        "excluded": len(excluded),
+        "excluded_rows": seal(excluded, secret_of(parts)) if len(excluded) else None,
+        "reading": dict(inputs.table.reading) if inputs.table else {},
+        "labels_reading": dict(inputs.label_table.reading) if inputs.label_table else {},
         "notes": notes,
         "options": {
             field.name: _json_ready(getattr(options, field.name))
-            for field in fields(options)
+            for field in fields(ReadOptions)
             if field.name not in in_memory
         },
         "in_memory": in_memory,

@@ -1,5 +1,6 @@
 """Which column, or which of the caller's arrays, plays each part."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,12 +12,25 @@ from freewidth.pool.arrays import table_of_array
 from freewidth.pool.columns import Column, VectorColumn
 from freewidth.pool.frames import column_of_values, table_of_frame
 from freewidth.pool.groups import EACH, GroupColumn
+from freewidth.pool.joins import index_of, matching_rows
+from freewidth.pool.matrix import from_pairs, name_column
 from freewidth.pool.options import ReadOptions, quoted, suggestion
 from freewidth.pool.sources import Source, is_path, open_source
 from freewidth.pool.table import Table, is_column_spec, is_id_name, is_index_name, mentioned_names
 
 IDENTIFIER = "an id or row number"
 _COUNTER_NAMES = ("#", "no", "no.", "nr", "nr.", "row", "index", "idx", "number", "s.no", "level_0")
+# These name ids and codes only where the column holds whole numbers.
+_THING_ID = (
+    "(user|object|item|movie|product|customer|patient|subject|sample|student|record|case|person|order|site"
+    "|station|geo|employee|response|pm|[cfgosu])id"
+)
+_SERIAL_NAME = re.compile(
+    rf"(?i:.*[ _.-](no|nr|num|number|key)\.?|.*#|serial|{_THING_ID})|.*[a-z](No|Number)"
+)
+_CODE_NAME = re.compile(
+    rf"(?i:(.*[ _.-])?(zip5?|(zip|post|postal|bar)?code|fips|phone|ssn|isbn|sku)|{_THING_ID})|.*[a-z]Code"
+)
 _LOOK = 1000  # rows
 
 
@@ -29,6 +43,8 @@ class Inputs:
     table: Table | None  # the data's columns; None for an array, until one is asked for by position
     label_table: Table | None
     size: int
+    keys: list[Column] | None = None  # the columns that name the data's rows; None to go by position
+    joined: list[str] = field(default_factory=list)  # what was put in the data's order by id
     arrays: dict[str, list[Column]] = field(default_factory=dict)  # the options that were given as values
 
     @property
@@ -54,6 +70,9 @@ class Inputs:
 
     def given(self, option: str, name: str, values: Any) -> Column:
         column = column_of_values(name, values)
+        if (rows := matching_rows(self.keys or [], index_of(values), option)) is not None:
+            column = column.take(rows)
+            self.joined.append(option)
         if len(column) != self.size:
             raise InputError(
                 f"{option} has {len(column):,} values and the data has {self.size:,} rows. "
@@ -71,23 +90,65 @@ class Roles:
     groups: list[GroupColumn]
     id: Column | None
     score: Column | None
-    by: Column | None
+    by: GroupColumn | None
     reserved: dict[Column, str]  # the columns that are no feature by default, and why
 
 
 def open_inputs(data: Any, options: ReadOptions, as_written: bool = False) -> Inputs:
     source = open_source(data, options, as_written)
-    table = source.content if isinstance(source.content, Table) else None
-    size = _size(source)
-    if not size:
+    if not _size(source):
         raise InputError("The data has no rows. Give one row for each item, below any header.")
+    is_matrix = options.metric == "precomputed"
+    if is_matrix and isinstance(source.content, Table) and not options.first_rules:
+        source = replace(source, content=from_pairs(source.content))
+    table = source.content if isinstance(source.content, Table) else None
+    inputs = Inputs(source, None, table, None, _size(source))
+    if table is not None and not options.first_rules:
+        names = is_matrix and name_column(table.columns, table.size)
+        inputs.keys = [names] if names else _keys(table, data, options)
     if options.labels is None:
-        return Inputs(source, None, table, None, size)
+        return inputs
     if table is not None and is_path(data):
         # What settles the data's layout says nothing about another file's.
         options = replace(options, header=None, separator=None, skip_rows=None, skip_footer=None, sheet=None)
-    labels, label_table = _open_labels(replace(options, metric="euclidean"), size, as_written)
-    return Inputs(source, labels, table, label_table, size)
+    if options.stated.get("reading"):  # the data's, which the labels take over only if the user gave them
+        options = replace(
+            options, **{name: options.stated["options"][name] for name in ("encoding", "decimal")}
+        )
+    options = replace(options, metric="euclidean", **options.stated.get("labels_reading", {}))
+    inputs.labels, labels = _open_labels(options, inputs.size, as_written)
+    if table is not None and inputs.keys is not None:
+        # Text under one name on both sides names the rows too, as does text that holds the data's ids.
+        texts = [column for column in labels.columns if column.kind == "text" and _starts_distinct(column)]
+        keys = inputs.keys + [
+            c for c in table.columns if c.kind == "text" and c.name in {t.name for t in texts}
+        ]
+        others = _keys(labels, options.labels, options)
+        others += [
+            c
+            for c in texts
+            if any(key.name == c.name or len(c.rows_holding(set(key.sample()))) for key in keys)
+        ]
+        if (rows := matching_rows(keys, others, "the labels")) is not None:
+            labels = labels.take(rows)
+            inputs.joined.append("labels")
+    if labels.size != inputs.size:
+        raise InputError(
+            f"The labels have {labels.size:,} rows and the data has {inputs.size:,}. "
+            "Give one row of labels for each row of data, in the same order or with ids on both sides."
+        )
+    inputs.label_table = labels
+    return inputs
+
+
+def _keys(table: Table, given: Any, options: ReadOptions) -> list[Column]:
+    asked = table.named(options.id) if is_column_spec(options.id) else None
+    found = [
+        column
+        for column in _id_columns(table, options)
+        if _starts_distinct(column) or column.name.casefold() == "id"
+    ]
+    return [asked] if asked else [*found, *index_of(given)]
 
 
 def _open_labels(options: ReadOptions, size: int, as_written: bool) -> tuple[Source, Table]:
@@ -107,13 +168,7 @@ def _open_labels(options: ReadOptions, size: int, as_written: bool) -> tuple[Sou
                 source = retried
     else:
         source = Source(table_of_frame(options.labels) or Table((column_of_values("group", options.labels),)))
-    table = source.content if isinstance(source.content, Table) else table_of_array(source.content)
-    if table.size != size:
-        raise InputError(
-            f"The labels have {table.size:,} rows and the data has {size:,}. "
-            "Give one row of labels for each row of data, in the same order."
-        )
-    return source, table
+    return source, source.content if isinstance(source.content, Table) else table_of_array(source.content)
 
 
 def _size(source: Source) -> int:
@@ -129,6 +184,11 @@ def find_roles(inputs: Inputs, options: ReadOptions) -> Roles:
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"--group names column {quoted(repeated[0])} twice. Give it once.")
     given = {option: getattr(options, option) for option in ("id", "score", "by")}
+    by_each = (
+        isinstance(options.by, str) and options.by.endswith(f":{EACH}") and not inputs.lookup(options.by)
+    )
+    if by_each:
+        given["by"] = options.by.removesuffix(f":{EACH}")
     found = {option: inputs.column(option, value) for option, value in given.items() if value is not None}
     for option, column in found.items():
         if column.kind == "lists":
@@ -138,8 +198,15 @@ def find_roles(inputs: Inputs, options: ReadOptions) -> Roles:
     identifiers = [column for table in inputs.tables for column in _id_columns(table, options)]
     used = {group.column: "group" for group in groups} | {column: option for option, column in found.items()}
     id_column = found.get("id") or _default_id([c for c in identifiers if c not in used], "by" in found)
-    reserved = dict.fromkeys(identifiers, IDENTIFIER) | used
-    return Roles(groups, id_column, found.get("score"), found.get("by"), reserved)
+    if options.stated and "id" not in found:
+        columns = (column for table in inputs.tables for column in table.columns)
+        id_column = next((column for column in columns if column.name == options.stated.get("id")), None)
+    codes = [
+        c for table in inputs.tables for c in table.columns if _CODE_NAME.fullmatch(c.name) and _is_whole(c)
+    ]
+    reserved = dict.fromkeys(codes, "a code") | dict.fromkeys(identifiers, IDENTIFIER) | used
+    by = GroupColumn(found["by"], EACH * by_each) if "by" in found else None
+    return Roles(groups, id_column, found.get("score"), by, reserved)
 
 
 def unknown_column(option: str, spec: object, tables: list[Table]) -> InputError:
@@ -172,6 +239,8 @@ def _groups(inputs: Inputs, value: Any) -> list[GroupColumn]:
                 else [_given_group(inputs, "group" if len(value) == 1 else f"group{number}", part)]
             )
         ]
+    if hasattr(value, "columns") and index_of(value):
+        return [_given_group(inputs, str(name), labels) for name, labels in value.items()]
     if hasattr(value, "columns") and (frame := table_of_frame(value)):
         return [_given_group(inputs, column.name, column.values) for column in frame.columns]
     return [_given_group(inputs, "group", value)]
@@ -217,7 +286,7 @@ def _id_columns(table: Table, options: ReadOptions) -> list[Column]:
         unnamed = position == 0 and table.is_unnamed(0) and len(table.columns) > 1 and column.kind != "empty"
         if unnamed or is_index_name(column.name):
             numbering.append(column)
-        elif is_id_name(column.name) or column.name in table.index:
+        elif is_id_name(column.name) or column.name in table.index or _is_serial(column):
             named.append(column)
         elif _may_count_rows(table, position, options) and _counts_rows(column):
             numbering.append(column)
@@ -225,10 +294,27 @@ def _id_columns(table: Table, options: ReadOptions) -> list[Column]:
 
 
 def _may_count_rows(table: Table, position: int, options: ReadOptions) -> bool:
-    if table.header is not None:
-        return table.columns[position].name.casefold() in _COUNTER_NAMES
+    column = table.columns[position]
+    if table.header is not None and column.name.casefold() in _COUNTER_NAMES:
+        return True
     in_a_file = table.lines is not None and options.metric != "precomputed"
-    return in_a_file and position == 0 and table.size >= 20 and len(table.columns) > 2
+    leads = position == 0 and table.size >= 20 and len(table.columns) > 2
+    if table.header is None:
+        return in_a_file and leads
+    return leads and len(column.name) > 1 and column.texts(np.arange(20)) == list(map(str, range(1, 21)))
+
+
+def _is_serial(column: Column) -> bool:
+    return bool(_SERIAL_NAME.fullmatch(column.name)) and _is_whole(column) and _starts_distinct(column)
+
+
+def _is_whole(column: Column) -> bool:
+    return column.kind == "numbers" and not any("." in text.removesuffix(".0") for text in column.sample())
+
+
+def _starts_distinct(column: Column) -> bool:
+    head = column.texts(np.arange(min(len(column), _LOOK)))
+    return len(set(head)) == len(head)
 
 
 def _counts_rows(column: Column) -> bool:
@@ -242,7 +328,6 @@ def _counts_rows(column: Column) -> bool:
 def _default_id(candidates: list[Column], may_repeat: bool) -> Column | None:
     """A column such as store_id names something other than the row if its values repeat."""
     for column in candidates:
-        head = column.texts(np.arange(min(len(column), _LOOK)))
-        if len(set(head)) == len(head) or (column.name.casefold() == "id" and column.kind != "empty"):
+        if _starts_distinct(column) or (column.name.casefold() == "id" and column.kind != "empty"):
             return column
     return candidates[0] if candidates and may_repeat else None

@@ -12,23 +12,28 @@ def column_range(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _down_columns(np.minimum, matrix), _down_columns(np.maximum, matrix)
 
 
-def scaled(matrix: np.ndarray, scale: str, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """A new matrix under `standard`, `minmax` or `rank`. A constant column becomes zero."""
+def scaled(matrix: np.ndarray, scale: str, low: np.ndarray, high: np.ndarray, centred: bool) -> np.ndarray:
+    """A new matrix under `standard`, `minmax` or `rank`. A constant column becomes zero.
+
+    Unless `centred`, a column is shifted only towards zero. Distances are the same, and one code such as
+    -1e20 cannot round the other rows together, as subtracting the least value or the mean would.
+    """
     if scale == "rank":
         return _ranks(matrix)
     # A power of two brings huge and tiny columns near 1 exactly, so that nothing below overflows.
     unit = np.ldexp(1.0, -np.maximum(np.frexp(np.maximum(-low, high))[1], -1000))
-    low, span = low * unit, high * unit - low * unit
+    origin, span = (low if centred else np.clip(0, low, high)) * unit, high * unit - low * unit
     result = np.empty_like(matrix)
     for rows in _blocks(matrix):
         np.multiply(matrix[rows], unit, out=result[rows])
-        result[rows] -= low
+        result[rows] -= origin
     if scale == "standard":
         mean = _down_columns(np.add, result) / len(result)
         squares = np.zeros(len(mean))
         for rows in _blocks(result):
-            result[rows] -= mean
-            squares += _down_columns(np.add, np.square(result[rows]))
+            squares += _down_columns(np.add, np.square(result[rows] - mean))
+        if centred:
+            result -= mean
         span = np.sqrt(squares / len(result))
     result /= np.where(span > 0, span, 1.0)
     return result

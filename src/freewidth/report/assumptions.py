@@ -56,6 +56,14 @@ def rules(record: Header) -> Iterator[str]:
         yield f"Every selection holds the rows given to --include: {listed(list(map(label_text, included)))}."
 
 
+def lost_groups(facts: Mapping[str, Any]) -> Iterator[str]:
+    for column, labels in facts.get("lost_groups", {}).items():
+        yield (
+            f"--drop-missing removed every row of {listed(list(map(label_text, labels)))} in "
+            f"{column_text(column)}, so the quota holds no seat for them and this result does not price one."
+        )
+
+
 def _rows(facts: Mapping[str, Any]) -> str:
     source = f" of {facts['name']}" if facts.get("name") else ""
     excluded = f", with {facts['excluded']:,} more excluded" if facts.get("excluded") else ""
@@ -96,6 +104,8 @@ def _distance(facts: Mapping[str, Any]) -> str:
     names = listed(list(map(label_text, features)))
     if len(features) > 2 and list(features) == [str(position + 1) for position in range(len(features))]:
         names = f"columns 1 to {len(features)}"
+    elif len(features) > 2 and features[-1] == f"{features[0].removesuffix('[1]')}[{len(features)}]":
+        names = f"the entries of {column_text(features[0].removesuffix('[1]'))}"
     return f"Distance: {facts['metric']} on {counted(len(features), 'feature')}, {scaling}: {names}."
 
 

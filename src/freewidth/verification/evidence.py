@@ -2,6 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,9 @@ from freewidth.curve.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.errors import InputError
 from freewidth.pool.dataset import Dataset, read_dataset
 from freewidth.pool.model import Pool
-from freewidth.pool.options import ReadOptions, quoted
-from freewidth.pool.sources import is_path
+from freewidth.pool.options import METRICS, ReadOptions, quoted
+from freewidth.pool.sources import is_path, open_source
+from freewidth.pool.table import Table
 from freewidth.verification.faults import differs
 
 Single = CurveRecord | SelectionRecord
@@ -20,11 +23,25 @@ Single = CurveRecord | SelectionRecord
 _FACTS = ("rows", "rows_given", "features", "metric", "scale", "id", "dropped", "excluded")
 
 
+@dataclass(frozen=True, kw_only=True)
+class _RecordedOptions(ReadOptions):
+    """Options under which nothing is chosen again: what the result states overrules today's defaults."""
+
+    facts: Mapping[str, Any]
+
+    @property
+    def stated(self) -> Mapping[str, Any]:
+        return self.facts
+
+
 def reread(stated: Mapping[str, Any], data: Any, overrides: Mapping[str, Any]) -> Dataset | None:
     """None if `data` is another file, and so different that the recorded options do not apply to it."""
     try:
         needed = [name for name in stated["in_memory"] if name not in overrides]
-        options = ReadOptions(**{**stated["options"], **overrides})
+        settled = {**stated["options"], **stated.get("reading", {}), **overrides}
+        if settled.get("metric") == "auto" and stated["metric"] in METRICS:
+            settled["metric"] = stated["metric"]
+        options = _RecordedOptions(**settled, facts=stated)
     except (KeyError, TypeError) as error:
         raise InputError(
             f"The result does not say how its data was read ({error}). Give a result as freewidth saved it."
@@ -35,11 +52,28 @@ def reread(stated: Mapping[str, Any], data: Any, overrides: Mapping[str, Any]) -
             f"This result was made from arrays in memory. Give them again: fw.verify(…, {names})."
         )
     try:
-        return read_dataset(data, options)
+        return read_dataset(data, _with_footer(data, options) if options.first_rules else options)
     except InputError:
         if stated.get("name") and _file_hash(data) not in (None, stated.get("sha256")):
             return None
         raise
+
+
+def _with_footer(data: Any, options: ReadOptions) -> ReadOptions:
+    """A result without `reading` tells by its count of rows how many closing ones were not data."""
+    if options.skip_footer is not None or not is_path(data):
+        return options
+    for tried in (options, replace(options, skip_footer=0)):
+        with suppress(InputError):
+            content = open_source(data, tried).content
+            extra = (content.size if isinstance(content, Table) else len(content)) - options.stated[
+                "rows_given"
+            ]
+            if extra == 0:
+                return tried
+            if extra > 0 and tried.skip_footer == 0:
+                return replace(options, skip_footer=extra)
+    return options
 
 
 def _file_hash(data: Any) -> str | None:
@@ -64,6 +98,10 @@ def input_hash(record: Single, dataset: Dataset | None) -> Iterator[str]:
 def pool_facts(record: Single, pool: Pool) -> Iterator[str]:
     for fact in _FACTS:
         yield from differs(f"input: {fact}", record.input.get(fact), pool.provenance[fact])
+    if "reading" in record.input:
+        yield from differs(
+            "input: lost_groups", record.input.get("lost_groups"), pool.provenance["lost_groups"]
+        )
     request = record.input["request"]
     yield from differs("k", record.k, request["k"])
     yield from differs("objective", record.objective, request["objective"])

@@ -1,0 +1,73 @@
+"""Matching the rows of labels to the rows of the data, by id wherever both sides have ids."""
+
+from collections import Counter
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from freewidth.errors import InputError
+from freewidth.pool.columns import Column
+from freewidth.pool.frames import column_of_values
+from freewidth.pool.options import quoted
+from freewidth.pool.table import is_index_name, name_key
+
+
+def index_of(value: Any) -> list[Column]:
+    """The index of a pandas frame or series, if `value` is one."""
+    if not hasattr(index := getattr(value, "index", None), "nlevels"):
+        return []
+    assert index is not None
+    name = "__index_level_0__" if index.name is None else str(index.name)
+    return [column_of_values(name, index if index.nlevels == 1 else list(map(str, index)))]
+
+
+def matching_rows(keys: list[Column], others: list[Column], what: str) -> np.ndarray | None:
+    """For each row of the data, its row among `what`. None where they go by position."""
+    unmatched = None
+    for key, other in sorted(product(keys, others), key=lambda pair: not _same_name(*pair)):
+        counters = [_only_counts(key), _only_counts(other)]
+        if all(counters) or (any(counters) and not _same_name(key, other)):
+            continue
+        ids, theirs = key.texts(np.arange(len(key))), other.texts(np.arange(len(other)))
+        if ids == theirs:
+            if len(set(ids)) == len(ids):
+                return None
+            continue
+        if any(counters):
+            if set(ids) == set(theirs):
+                raise InputError(
+                    f"The data and {what} number their rows in different orders, so they could match by "
+                    "number or by position. Name the numbers on both sides to join by them (rename_axis in "
+                    "pandas), or leave them out to go by position (to_numpy)."
+                )
+            continue
+        counts = Counter(theirs)
+        stray = next((text for text in ids if counts[text] != 1), None)
+        if stray is None:
+            row_of = {text: row for row, text in enumerate(theirs)}
+            return np.array([row_of[text] for text in ids])
+        if _same_name(key, other) or (len(counts) == len(theirs) and len(set(ids)) == len(ids)):
+            unmatched = unmatched or InputError(
+                f"The id {quoted(stray)} is on {counts[stray] or 'no'} rows of {what} (column "
+                f"{quoted(other.name)}). Give one row for each id, or take the ids out of {what} to match "
+                "by position."
+            )
+    if unmatched:
+        raise unmatched
+    return None
+
+
+def _same_name(key: Column, other: Column) -> bool:
+    return name_key(key.name) == name_key(other.name) or (_is_unnamed(key) and _is_unnamed(other))
+
+
+def _is_unnamed(column: Column) -> bool:
+    return is_index_name(column.name) or column.name == "1"
+
+
+def _only_counts(column: Column) -> bool:
+    """Unnamed row numbers in their own order say no more than positions do."""
+    if not _is_unnamed(column) or column.kind != "numbers":
+        return False
+    return column.numbers()[0] in (0, 1) and bool((np.diff(column.numbers()) == 1).all())
