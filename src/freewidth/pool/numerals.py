@@ -113,7 +113,7 @@ def notation_of(texts: Iterable[str], decimal: str | None, semicolons: bool = Fa
     """Work the decimal mark out from those sample cells that can be read in one way only."""
     if decimal is not None:
         return Notation(decimal)
-    texts = (text for text in texts if "." in text or ("," in text and (semicolons or not _are_codes(text))))
+    texts = (text for text in texts if "." in text or ("," in text and (semicolons or not are_codes(text))))
     marked = [found for found in map(numeral, texts) if found]
     points = sum(math.isnan(found.with_comma) for found in marked)
     commas = sum(math.isnan(found.with_point) for found in marked)
@@ -122,7 +122,7 @@ def notation_of(texts: Iterable[str], decimal: str | None, semicolons: bool = Fa
     return Notation(doubts_points=semicolons and bool(marked))
 
 
-def _are_codes(text: str) -> bool:
+def are_codes(text: str) -> bool:
     """Whether this may be two answers to one question, which surveys list in rising order."""
     first, _, second = text.partition(",")
     return bool(_SEVERAL_CODES.fullmatch(text)) and int(first) < int(second)
@@ -151,7 +151,7 @@ def _mark(
     point_failures, comma_failures = np.isnan(with_point).sum(), np.isnan(with_comma).sum()
     if point_failures > comma_failures and notation.mark != ",":
         with_commas = [text.strip() for text in texts if "," in text]
-        if with_commas and all(map(_are_codes, with_commas)):
+        if with_commas and all(map(are_codes, with_commas)):
             raise InputError(
                 f"Column {quoted(column)} holds {quoted(with_commas[0])}, which may be several answers or a "
                 "number with a decimal comma. Leave the column out with --ignore, or pass --decimal comma."

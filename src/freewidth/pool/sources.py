@@ -9,7 +9,7 @@ import sys
 import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
@@ -22,11 +22,12 @@ from freewidth.pool.arrays import NPY_MAGIC, array_or_table, read_npy
 from freewidth.pool.delimited import BULK_BYTES, Bytes, MappedFile, read_delimited
 from freewidth.pool.digest import blocks_of, start_digest
 from freewidth.pool.frames import read_arrow, read_json, table_of_frame
+from freewidth.pool.migration import as_stated
 from freewidth.pool.options import ReadOptions, listed, quoted, suggestion
 from freewidth.pool.table import Table
 
 STANDARD_INPUT = "-"
-_JSON = re.compile(rb'\s*((#|//).*\n\s*){0,100}(\[\s*)?\{\s*["}]')
+_JSON = re.compile(rb'\s*((#|//|```).*\n\s*){0,100}(\[\s*)?\{\s*["}]')
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OTHER_FORMATS = {
     rb"\x89HDF|CDF[\x01\x02]|MATLAB \d": "an HDF5, NetCDF or MATLAB file",
@@ -54,6 +55,14 @@ def is_path(value: object) -> bool:
 
 
 def open_source(data: Any, options: ReadOptions, as_written: bool = False) -> Source:
+    if not options.first_rules:
+        return _open(data, options, as_written)
+    source = _open(data, replace(options, skip_footer=options.skip_footer or 0), as_written)
+    table = source.content
+    return replace(source, content=as_stated(table, options.stated)) if isinstance(table, Table) else source
+
+
+def _open(data: Any, options: ReadOptions, as_written: bool) -> Source:
     if not is_path(data):
         return Source(_in_memory(data))
     path = _path(data)

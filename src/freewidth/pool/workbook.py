@@ -76,7 +76,8 @@ def _chosen_sheet(data: bytes, options: ReadOptions) -> tuple[dict[int, list[Any
     sheet = max(tables, key=lambda table: table[0])[1]
     others = [name for name in names if name != sheet.name]
     notes = [f"Read sheet {quoted(sheet.name)}; --sheet chooses {listed(others)}."] if others else []
-    rows = _rows_of(sheet, _padded_cells(archive, parts[sheet.name]) if archive and parts else [])
+    padded = _padded_cells(archive, parts[sheet.name]) if archive and parts else []
+    rows = _rows_of(sheet, [] if options.first_rules else padded)
     return dict(enumerate(rows, (sheet.start or (0, 0))[0] + 1)), sheet.name, notes
 
 
