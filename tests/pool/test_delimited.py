@@ -210,7 +210,7 @@ def test_a_closing_row_that_may_be_data_is_asked_about(read_text, text):
 @pytest.mark.parametrize("row", ["Ann,<0.5,<0.1", "Ann,low,high", "Ann,kg,cm", ",<0.5,<0.1"])
 @pytest.mark.parametrize("group", [None, "name"])
 def test_a_first_row_of_words_is_neither_units_nor_the_header(read_text, row, group):
-    with pytest.raises(InputError, match=r"row 0 \(line 2\), column '(x|name)'"):
+    with pytest.raises(InputError, match=r"row 0 \(line 2\), column '(x|name)'|Line 1 or the next"):
         read_text(f"name,x,y\n{row}\nBo,1,2\nCy,3,5\nDi,4,4\nEd,9,1\n", group=group)
 
 
@@ -233,6 +233,13 @@ def test_stray_quotation_marks_between_tabs_swallow_no_rows(read_text, labels_of
     labels = ["a", '"Hello he said', between, "c", 'a disk of 5"', "d"]
     text = "x\tg\n" + "".join(f"{x}\t{label}\n" for x, label in enumerate(labels))
     assert labels_of(read_text(text, group="g")) == labels
+
+
+def test_a_title_as_wide_as_the_header_is_asked_about(read_text):
+    text = "Sites, by hand, in May\n" + CLEAN
+    with pytest.raises(InputError, match="--skip-rows"):
+        read_text(text)
+    assert read_text(text, skip_rows=1).size == read_text(text, group="g").size == 5
 
 
 def test_a_header_that_starts_like_a_zlib_stream(read_text):

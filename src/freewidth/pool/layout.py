@@ -62,6 +62,9 @@ def find_layout(head: Sequence[Row], lines: Sequence[int], options: ReadOptions)
     last = next((i for i in list(filled)[titles + 1 :][:2] if filled[i][0].startswith(_SURVEY_IDS)), top)
     if last == top and len(below) > 2 and _is_units(below[0], numeric):
         last = list(filled)[titles + 1]
+    elif last == top and below and options.skip_rows is None and not wanted & set(map(name_key, head[top])):
+        if len(_under(below[0], numeric)[1]) == len(numeric) > 1:
+            raise InputError(f"Line {lines[top]} or the next could be the header. Say which by --skip-rows.")
     said = ("Left out the units or questions under the header.",) * (last > top)
     return Layout(tuple(head[top]), last + 1, len(head[top]), lines[top] - 1, notes + said)
 
