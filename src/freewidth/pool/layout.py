@@ -41,7 +41,7 @@ def find_layout(head: Sequence[Row], lines: Sequence[int], options: ReadOptions)
     body = list(filled.values())[len(filled) // 3 :]
     numeric = _numeric_columns(body)
     wanted = mentioned_names(options)
-    top = min(filled) if options.skip_rows is not None else _top_row(filled, body, numeric, wanted)
+    top = min(filled) if options.skip_rows is not None else _top_row(filled, body, numeric, options)
     below = [row for index, row in filled.items() if index > top]
     has_header = options.header
     if has_header is None:
@@ -62,9 +62,9 @@ def find_layout(head: Sequence[Row], lines: Sequence[int], options: ReadOptions)
     last = next((i for i in list(filled)[titles + 1 :][:2] if filled[i][0].startswith(_SURVEY_IDS)), top)
     if last == top and len(below) > 2 and _is_units(below[0], numeric):
         last = list(filled)[titles + 1]
-    elif last == top and below and options.skip_rows is None and not wanted & set(map(name_key, head[top])):
-        if len(_under(below[0], numeric)[1]) == len(numeric) > 1:
-            raise InputError(f"Line {lines[top]} or the next could be the header. Say which by --skip-rows.")
+    settled = options.skip_rows is not None or options.first_rules or wanted & set(map(name_key, head[top]))
+    if last == top and below and not settled and len(_under(below[0], numeric)[1]) == len(numeric) > 1:
+        raise InputError(f"Line {lines[top]} or the next could be the header. Say which with --skip-rows.")
     said = ("Left out the units or questions under the header.",) * (last > top)
     return Layout(tuple(head[top]), last + 1, len(head[top]), lines[top] - 1, notes + said)
 
@@ -103,7 +103,7 @@ def _is_data(row: Row, numeric: list[int]) -> bool:
     return len(numbers) > len(words) and not row[0].endswith(":")
 
 
-def _top_row(filled: dict[int, list[str]], body: Rows, numeric: list[int], wanted: set[str]) -> int:
+def _top_row(filled: dict[int, list[str]], body: Rows, numeric: list[int], options: ReadOptions) -> int:
     """The header if there is one, else the first complete row."""
     usual = median_high(map(_count, body))
     width = mode(map(len, body))
@@ -118,6 +118,7 @@ def _top_row(filled: dict[int, list[str]], body: Rows, numeric: list[int], wante
                 break
     if not candidates:
         return min(filled)
+    wanted = mentioned_names(options)
     named = [index for index in candidates if wanted & set(map(name_key, filled[index]))] if wanted else []
     if not numeric:
         return next(iter(named), candidates[0])
@@ -125,10 +126,11 @@ def _top_row(filled: dict[int, list[str]], body: Rows, numeric: list[int], wante
     def likeness(index: int) -> tuple[bool, bool, int, int, int]:
         row = filled[index]
         # Units and headings over several columns repeat themselves or leave gaps; names do neither.
-        names = len(set(row[1:]) - {""})
         # Of equals, the first after the last empty line: a doubtful row below it is reported, and not lost.
-        block = index - sum(other < index for other in filled)
-        return len(row) == width, not row[0].startswith("# "), names, block, -index
+        rank = len(set(row[1:]) - {""}), index - sum(other < index for other in filled), -index
+        if options.first_rules:
+            rank = len(set(row) - {""}), index, 0
+        return len(row) == width, not row[0].startswith("# "), *rank
 
     return max(named or candidates[:-1] or candidates, key=likeness)
 
