@@ -132,6 +132,33 @@ def test_labels_are_joined_by_id(read, save, labels_of, key):
         read(table, labels=save(f"{key},site\nc,S\nz,S\na,N\n", "labels.csv"), group="site")
 
 
+def test_ids_are_also_known_by_what_they_hold(read, labels_of):
+    pool = read(
+        {"subj": [11, 12, 13], "x": [1, 2, 4]}, labels={"subj": [13, 11, 12], "g": list("SNE")}, group="g"
+    )
+    assert labels_of(pool) == list("NES") and pool.feature_names == ("x",)
+    pool = read(
+        {"sample": list("abc"), "x": [1, 2, 4]}, labels={"name": list("cab"), "g": list("SNE")}, group="g"
+    )
+    assert labels_of(pool) == list("NES")
+
+
+@pytest.mark.parametrize(("name", "metric"), [("embedding", "cosine"), ("InChI", "tanimoto")])
+def test_no_other_column_stands_in_for_the_one_meant(read, name, metric):
+    with pytest.raises(InputError, match=name):
+        read({name: ["AAAAPw==", "AACAPw=="], "active": [1, 1]}, metric=metric)
+
+
+def test_shuffled_row_numbers_are_never_passed_over(read, save, labels_of):
+    labels, rows = save("id,site\n3,S\n1,N\n2,E\n", "labels.csv"), ",1,2,3\n1,0,1,4\n2,1,0,2\n3,4,2,0\n"
+    options = {"labels": labels, "group": "site", "metric": "precomputed"}
+    assert labels_of(read(save(rows), **options)) == list("NES")
+    with pytest.raises(InputError, match="different orders"):
+        read(save(",x\n1,5\n2,6\n3,9\n"), labels=labels, group="site")
+    save("id,site\nc,S\na,N\nb,E\n", "labels.csv")
+    assert labels_of(read(save(rows), **options)) == list("SNE")
+
+
 def test_a_series_is_joined_by_its_index(read, labels_of):
     frame = pd.DataFrame({"x": [1, 2, 4], "g": list("NES")}, index=list("abc"))
     shuffled = frame.iloc[[2, 0, 1]]

@@ -22,7 +22,12 @@ _NUMERIC_KINDS = ("numbers", "true/false", "lists")
 _LATITUDE = re.compile(r"(.*[ _.]|decimal)?lat(itude)?([ _.(].*)?", re.IGNORECASE)
 _LONGITUDE = re.compile(r"(.*[ _.]|decimal)?(lng|lon|long|longitude)([ _.(].*)?", re.IGNORECASE)
 _X, _Y = (re.compile(rf"(.*[ _.])?{axis}([ _.]?coord.*)?", re.IGNORECASE) for axis in "xy")
+_WANTED = {  # names of columns that a metric is plainly meant for
+    "cosine": re.compile(r"embedding|vector", re.IGNORECASE),
+    "jaccard": re.compile(r"smiles|inchi|fingerprint|ecfp|morgan|maccs", re.IGNORECASE),
+}
 _ENTRY = re.compile(r"(\[\d+\]| \((lat|long)itude\))$")  # what an entry adds to a column's name
+_FEWEST_ENTRIES = 16  # of a fingerprint or an embedding that is spread over columns
 _BLOCK_CELLS = 2**16  # a block of the matrix that stays in the processor's cache
 
 
@@ -110,7 +115,7 @@ def gather(columns: list[Column], options: ReadOptions) -> Features:
         else:
             raise InputError(
                 f"Column {quoted(column.name)} holds {content}, so it cannot be a feature under "
-                f"{options.metric}. Leave it out, or use --metric "
+                f"{options.metric}. Leave it out with --ignore, or use --metric "
                 + ("tanimoto." if content == "molecules" else "gower for categories.")
             )
         if options.metric == "jaccard" and block.dtype != bool:
@@ -154,12 +159,18 @@ def _default_columns(columns: list[Column], metric: str, table: Table) -> list[C
 
     def one_of(rivals: list[Column], beside: list[Column]) -> list[Column]:
         if rivals and len(every := rivals + beside) > 1:
+            content = contents[every[0]].replace("lists", "vectors")
             raise InputError(
-                f"The distance could be measured on {quoted(every[0].name)} ({contents[every[0]]}) or on "
+                f"The distance could be measured on {quoted(every[0].name)} ({content}) or on "
                 f"{listed([column.name for column in every[1:]])}. Say which with --features."
             )
         return rivals
 
+    if metric in _WANTED and not holding("lists", "bit strings", "molecules", "hex"):
+        # No other numbers stand in for such a column, so `gather` refuses it.
+        meant = [c for c in holding("text", "empty") if _WANTED[metric].search(c.name)]
+        if meant and len(holding("numbers", "true/false")) < _FEWEST_ENTRIES:
+            return meant
     flat = holding("numbers", "true/false")
     categories = [
         c for c in holding("text", "molecules") if metric in ("gower", "hamming") and not _names_rows(c)
@@ -179,7 +190,7 @@ def _default_columns(columns: list[Column], metric: str, table: Table) -> list[C
     if metric in _BINARY_METRICS:
         bits = list(filter(_mostly_bits, flat))
         # A few flags such as `active` are no fingerprint, so a column that may hold one comes first.
-        spelled = [] if len(bits) >= 16 else one_of(holding("molecules"), []) or holding("hex")
+        spelled = [] if len(bits) >= _FEWEST_ENTRIES else one_of(holding("molecules"), []) or holding("hex")
         plain = (bits or flat) if metric == "jaccard" else (flat or categories)
         return holding("bit strings", "lists") or spelled or plain
     if metric == "auto" and (molecules := one_of(holding("molecules"), holding("lists"))):

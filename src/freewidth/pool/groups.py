@@ -2,6 +2,7 @@
 
 import math
 import re
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
@@ -76,7 +77,7 @@ def _check_one_answer(name: str, labels: tuple[str, ...]) -> None:
             raise InputError(
                 f"Column {quoted(name)} holds several answers in one cell, as in {quoted(label)}, and a row "
                 "belongs to one group of a column. Give each answer a yes/no column of its own, or make each "
-                f"combination a group with --group {name}:each."
+                f"combination a group with --group {shlex.quote(f'{name}:each')}."
             )
 
 

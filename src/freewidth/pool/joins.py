@@ -22,21 +22,35 @@ def index_of(value: Any) -> list[Column]:
     return [column_of_values(name, index if index.nlevels == 1 else list(map(str, index)))]
 
 
+def shared_columns(ours: list[Column], theirs: list[Column]) -> list[tuple[Column, Column]]:
+    """Pairs of columns that hold the same names: text, or whole numbers under one heading."""
+    pairs = []
+    for key, other in product(ours, theirs):
+        is_text = key.kind == other.kind == "text"
+        alike = name_key(key.name) == name_key(other.name) and not key.name.isdigit()
+        if is_text or alike:
+            wanted = set(key.sample())
+            if (is_text and alike) or 2 * len(other.rows_holding(wanted)) > len(wanted):
+                pairs.append((key, other))
+    return pairs
+
+
 def matching_rows(keys: list[Column], others: list[Column], what: str) -> np.ndarray | None:
     """For each row of the data, its row among `what`. None where they go by position."""
     unmatched = None
     for key, other in sorted(product(keys, others), key=lambda pair: not _same_name(*pair)):
-        counters = [_only_counts(key), _only_counts(other)]
-        if all(counters) or (any(counters) and not _same_name(key, other)):
+        # Unnamed row numbers in their own order say no more than positions do.
+        counters = [_is_unnamed(column) and _counts_up(column) for column in (key, other)]
+        if all(counters):
             continue
         ids, theirs = key.texts(np.arange(len(key))), other.texts(np.arange(len(other)))
         if ids == theirs:
-            if len(set(ids)) == len(ids):
+            if len(set(ids)) == len(ids) and not any(counters):
                 return None
             continue
         if any(counters):
             if set(ids) == set(theirs):
-                raise InputError(
+                unmatched = InputError(
                     f"The data and {what} number their rows in different orders, so they could match by "
                     "number or by position. Name the numbers on both sides to join by them (rename_axis in "
                     "pandas), or leave them out to go by position (to_numpy)."
@@ -47,7 +61,8 @@ def matching_rows(keys: list[Column], others: list[Column], what: str) -> np.nda
         if stray is None:
             row_of = {text: row for row, text in enumerate(theirs)}
             return np.array([row_of[text] for text in ids])
-        if _same_name(key, other) or (len(counts) == len(theirs) and len(set(ids)) == len(ids)):
+        both_name_rows = len(counts) == len(theirs) and len(set(ids)) == len(ids) and not _counts_up(key)
+        if both_name_rows or _same_name(key, other):
             unmatched = unmatched or InputError(
                 f"The id {quoted(stray)} is on {counts[stray] or 'no'} rows of {what} (column "
                 f"{quoted(other.name)}). Give one row for each id, or take the ids out of {what} to match "
@@ -66,8 +81,9 @@ def _is_unnamed(column: Column) -> bool:
     return is_index_name(column.name) or column.name == "1"
 
 
-def _only_counts(column: Column) -> bool:
-    """Unnamed row numbers in their own order say no more than positions do."""
-    if not _is_unnamed(column) or column.kind != "numbers":
-        return False
-    return column.numbers()[0] in (0, 1) and bool((np.diff(column.numbers()) == 1).all())
+def _counts_up(column: Column) -> bool:
+    return (
+        column.kind == "numbers"
+        and column.numbers()[0] in (0, 1)
+        and bool((np.diff(column.numbers()) == 1).all())
+    )

@@ -72,6 +72,7 @@ def describe(
     notes                   sentences on what was assumed or left out
     excluded_rows           their positions, sealed so that only a holder of the data can read them
     reading, labels_reading the options that state how each file was in fact laid out
+    joined                  the options whose rows were put in the data's order by id
     options                 the ReadOptions that rebuild the pool, but for those named in `in_memory`
     in_memory               the options that were given as arrays, and that a check must be given again
     """
@@ -91,6 +92,7 @@ def describe(
         "dropped": dropped,
         "excluded": len(excluded),
         "excluded_rows": seal(excluded, secret_of(parts)) if len(excluded) else None,
+        "joined": list(dict.fromkeys(inputs.joined)),
         "reading": dict(inputs.table.reading) if inputs.table else {},
         "labels_reading": dict(inputs.label_table.reading) if inputs.label_table else {},
         "notes": notes,

@@ -12,7 +12,7 @@ from freewidth.pool.arrays import table_of_array
 from freewidth.pool.columns import Column, VectorColumn
 from freewidth.pool.frames import column_of_values, table_of_frame
 from freewidth.pool.groups import EACH, GroupColumn
-from freewidth.pool.joins import index_of, matching_rows
+from freewidth.pool.joins import index_of, matching_rows, shared_columns
 from freewidth.pool.matrix import from_pairs, name_column
 from freewidth.pool.options import ReadOptions, quoted, suggestion
 from freewidth.pool.sources import Source, is_path, open_source
@@ -20,11 +20,11 @@ from freewidth.pool.table import Table, is_column_spec, is_id_name, is_index_nam
 
 IDENTIFIER = "an id or row number"
 _COUNTER_NAMES = ("#", "no", "no.", "nr", "nr.", "row", "index", "idx", "number", "s.no", "level_0")
-# These name ids and codes only where the column holds whole numbers.
 _THING_ID = (
     "(user|object|item|movie|product|customer|patient|subject|sample|student|record|case|person|order|site"
     "|station|geo|employee|response|pm|[cfgosu])id"
 )
+# These name ids and codes only where the column holds whole numbers.
 _SERIAL_NAME = re.compile(
     rf"(?i:.*[ _.-](no|nr|num|number|key)\.?|.*#|serial|{_THING_ID})|.*[a-z](No|Number)"
 )
@@ -44,6 +44,7 @@ class Inputs:
     label_table: Table | None
     size: int
     keys: list[Column] | None = None  # the columns that name the data's rows; None to go by position
+    shared_ids: list[Column] = field(default_factory=list)  # ids only by their match with the labels
     joined: list[str] = field(default_factory=list)  # what was put in the data's order by id
     arrays: dict[str, list[Column]] = field(default_factory=dict)  # the options that were given as values
 
@@ -103,7 +104,9 @@ def open_inputs(data: Any, options: ReadOptions, as_written: bool = False) -> In
         source = replace(source, content=from_pairs(source.content))
     table = source.content if isinstance(source.content, Table) else None
     inputs = Inputs(source, None, table, None, _size(source))
-    if table is not None and not options.first_rules:
+    beside = (options.group, options.id, options.score, options.by)
+    may_join = options.labels is not None or not all(part is None or is_column_spec(part) for part in beside)
+    if table is not None and (options.stated.get("joined") if options.stated else may_join):
         names = is_matrix and name_column(table.columns, table.size)
         inputs.keys = [names] if names else _keys(table, data, options)
     if options.labels is None:
@@ -118,18 +121,11 @@ def open_inputs(data: Any, options: ReadOptions, as_written: bool = False) -> In
     options = replace(options, metric="euclidean", **options.stated.get("labels_reading", {}))
     inputs.labels, labels = _open_labels(options, inputs.size, as_written)
     if table is not None and inputs.keys is not None:
-        # Text under one name on both sides names the rows too, as does text that holds the data's ids.
-        texts = [column for column in labels.columns if column.kind == "text" and _starts_distinct(column)]
-        keys = inputs.keys + [
-            c for c in table.columns if c.kind == "text" and c.name in {t.name for t in texts}
-        ]
-        others = _keys(labels, options.labels, options)
-        others += [
-            c
-            for c in texts
-            if any(key.name == c.name or len(c.rows_holding(set(key.sample()))) for key in keys)
-        ]
+        shared = shared_columns(*([c for c in t.columns if _may_name_rows(c)] for t in (table, labels)))
+        keys = inputs.keys + [ours for ours, _ in shared]
+        others = _keys(labels, options.labels, options) + [theirs for _, theirs in shared]
         if (rows := matching_rows(keys, others, "the labels")) is not None:
+            inputs.shared_ids = keys if len(keys) == 1 else []
             labels = labels.take(rows)
             inputs.joined.append("labels")
     if labels.size != inputs.size:
@@ -204,7 +200,9 @@ def find_roles(inputs: Inputs, options: ReadOptions) -> Roles:
     codes = [
         c for table in inputs.tables for c in table.columns if _CODE_NAME.fullmatch(c.name) and _is_whole(c)
     ]
-    reserved = dict.fromkeys(codes, "a code") | dict.fromkeys(identifiers, IDENTIFIER) | used
+    reserved = (
+        dict.fromkeys(codes, "a code") | dict.fromkeys(identifiers + inputs.shared_ids, IDENTIFIER) | used
+    )
     by = GroupColumn(found["by"], EACH * by_each) if "by" in found else None
     return Roles(groups, id_column, found.get("score"), by, reserved)
 
@@ -302,6 +300,10 @@ def _may_count_rows(table: Table, position: int, options: ReadOptions) -> bool:
     if table.header is None:
         return in_a_file and leads
     return leads and len(column.name) > 1 and column.texts(np.arange(20)) == list(map(str, range(1, 21)))
+
+
+def _may_name_rows(column: Column) -> bool:
+    return (column.kind == "text" or _is_whole(column)) and _starts_distinct(column)
 
 
 def _is_serial(column: Column) -> bool:

@@ -2,8 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,7 @@ from freewidth.errors import InputError
 from freewidth.pool.dataset import Dataset, read_dataset
 from freewidth.pool.model import Pool
 from freewidth.pool.options import METRICS, ReadOptions, quoted
-from freewidth.pool.sources import is_path, open_source
-from freewidth.pool.table import Table
+from freewidth.pool.sources import is_path
 from freewidth.verification.faults import differs
 
 Single = CurveRecord | SelectionRecord
@@ -52,28 +50,11 @@ def reread(stated: Mapping[str, Any], data: Any, overrides: Mapping[str, Any]) -
             f"This result was made from arrays in memory. Give them again: fw.verify(…, {names})."
         )
     try:
-        return read_dataset(data, _with_footer(data, options) if options.first_rules else options)
+        return read_dataset(data, options)
     except InputError:
         if stated.get("name") and _file_hash(data) not in (None, stated.get("sha256")):
             return None
         raise
-
-
-def _with_footer(data: Any, options: ReadOptions) -> ReadOptions:
-    """A result without `reading` tells by its count of rows how many closing ones were not data."""
-    if options.skip_footer is not None or not is_path(data):
-        return options
-    for tried in (options, replace(options, skip_footer=0)):
-        with suppress(InputError):
-            content = open_source(data, tried).content
-            extra = (content.size if isinstance(content, Table) else len(content)) - options.stated[
-                "rows_given"
-            ]
-            if extra == 0:
-                return tried
-            if extra > 0 and tried.skip_footer == 0:
-                return replace(options, skip_footer=extra)
-    return options
 
 
 def _file_hash(data: Any) -> str | None:
