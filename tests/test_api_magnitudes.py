@@ -58,7 +58,7 @@ def test_parallel_vectors_are_at_distance_zero(objective):
     assert curve.free_seats == 4 and fw.verify(curve, data, **options).complete
 
 
-@pytest.mark.parametrize("columns", [1])
+@pytest.mark.parametrize("columns", [1, 2, 3])
 def test_score_verdicts_match_fractions_at_any_magnitude(columns):
     seen = set()
     for seed in range(40):

@@ -8,7 +8,7 @@ from freewidth.arrays import union
 from freewidth.curve.ledger import Ledger, LevelGoal
 from freewidth.curve.prover import Prover
 from freewidth.quota.model import Quota
-from freewidth.quota.pick import Ranking, feasible_counts
+from freewidth.quota.pick import Ranking, feasible_counts, rows_meeting
 from freewidth.solve.crew import Crew, Job
 from freewidth.solve.engine import Engine
 from freewidth.solve.greedy import pick_greedily
@@ -105,8 +105,12 @@ class Campaign:
                     yield problem.valuing_work
                     continue
                 yield from engine.scout(goal, start, self._short_walk(level, start))
-                if goal.rows is None:
+                if goal.rows is None and len(problem.membership.columns) == 1:
                     self._best_by_gains(level)
+                elif goal.rows is None:  # the best by gains would take a large integer program
+                    rows = rows_meeting(problem.membership, goal.quota, problem.k, start, problem.gains)
+                    assert rows is not None
+                    goal.offer(rows)
                 start = goal.rows
 
     def _short_walk(self, level: int, start: np.ndarray) -> int:

@@ -9,12 +9,14 @@ from numba.core import event
 
 from freewidth.curve.campaign import Campaign
 from freewidth.curve.ledger import Ledger
-from freewidth.quota.allowance import allowing
+from freewidth.quota.allowance import allowing, countdown
 from freewidth.quota.model import Quota
+from freewidth.quota.pick import rows_meeting
 from freewidth.solve.crew import Crew
 from freewidth.solve.problem import Outcome, Problem
 
 _SECONDS_BETWEEN_REPORTS = 0.1
+_SECONDS_FOR_A_LAST_SELECTION = 0.5  # beyond the time limit
 
 
 @dataclass(frozen=True)
@@ -45,19 +47,22 @@ def available_cores() -> int:
 
 
 class _Clock(event.Listener):
-    """Time spent on the search. It stands still while Numba compiles or loads."""
+    """Time spent on the search. It stands still while Numba compiles or loads for the crew's threads."""
 
-    def __init__(self) -> None:
+    def __init__(self, crew: Crew) -> None:
+        self._crew = crew
         self._started = self._stopped = time.monotonic()
         self._waits = 0
 
     def on_start(self, event: event.Event) -> None:
-        self._stopped = self._stopped if self._waits else time.monotonic()
-        self._waits += 1
+        if self._crew.has_this_thread():
+            self._stopped = self._stopped if self._waits else time.monotonic()
+            self._waits += 1
 
     def on_end(self, event: event.Event) -> None:
-        self._waits = max(0, self._waits - 1)
-        self._started += 0 if self._waits else time.monotonic() - self._stopped
+        if self._crew.has_this_thread():
+            self._waits = max(0, self._waits - 1)
+            self._started += 0 if self._waits else time.monotonic() - self._stopped
 
     @property
     def seconds(self) -> float:
@@ -65,14 +70,24 @@ class _Clock(event.Listener):
 
 
 class _CompileNotice(event.Listener):
-    def __init__(self, notify: Callable[[], None]) -> None:
-        self._notify = notify
+    def __init__(self, crew: Crew, notify: Callable[[], None]) -> None:
+        self._crew, self._notify = crew, notify
 
     def on_start(self, event: event.Event) -> None:
-        self._notify()
+        if self._crew.has_this_thread():
+            self._notify()
 
     def on_end(self, event: event.Event) -> None:
         pass
+
+
+def _seat_the_strictest(ledger: Ledger) -> None:
+    """If time ran out before the last level had a selection, mend the baseline's. That suits most levels."""
+    problem, last = ledger.problem, len(ledger.quotas) - 1
+    if ledger.rows(last) is None and ledger.rows(0) is not None and not ledger.is_closed(last):
+        rows = rows_meeting(problem.membership, ledger.quotas[last], problem.k, ledger.rows(0), problem.gains)
+        if rows is not None:
+            ledger.offer(rows)
 
 
 def solve_levels(problem: Problem, quotas: Sequence[Quota], effort: Effort) -> Solved:
@@ -86,7 +101,7 @@ def solve_levels(problem: Problem, quotas: Sequence[Quota], effort: Effort) -> S
             closed = sum(map(ledger.is_closed, range(len(quotas))))
             effort.progress(Progress(closed, len(quotas), clock.seconds, compiling))
 
-    clock, notice = _Clock(), _CompileNotice(lambda: report(compiling=True))
+    clock, notice = _Clock(crew), _CompileNotice(crew, lambda: report(compiling=True))
     interrupted, next_report = False, _SECONDS_BETWEEN_REPORTS
     try:
         with (
@@ -101,6 +116,8 @@ def solve_levels(problem: Problem, quotas: Sequence[Quota], effort: Effort) -> S
                 if seconds >= next_report:
                     report(compiling=False)
                     next_report = seconds + _SECONDS_BETWEEN_REPORTS
+        with allowing(countdown(_SECONDS_FOR_A_LAST_SELECTION)):
+            _seat_the_strictest(ledger)
     except KeyboardInterrupt:
         interrupted = True
     finally:

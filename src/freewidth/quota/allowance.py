@@ -1,4 +1,4 @@
-"""The time that integer programs may take. They lie deep under many callers, so it is set around those."""
+"""The time that settling a quota may take. That lies deep under many callers, so it is set around those."""
 
 import math
 import time
@@ -10,12 +10,12 @@ _seconds_left: ContextVar[Callable[[], float]] = ContextVar("seconds_left", defa
 
 
 class OutOfTime(Exception):
-    """A program was stopped before it had an answer, which proves nothing either way."""
+    """A search was stopped before it had an answer, which proves nothing either way."""
 
 
 @contextmanager
 def allowing(seconds_left: Callable[[], float]) -> Iterator[None]:
-    """Leave the block, quietly, as soon as an integer program in it runs out of time."""
+    """Leave the block, quietly, as soon as a search in it runs out of time."""
     token = _seconds_left.set(seconds_left)
     try:
         yield
@@ -33,3 +33,8 @@ def countdown(seconds: float) -> Callable[[], float]:
 
 def seconds_left() -> float:
     return _seconds_left.get()()
+
+
+def check_time() -> None:
+    if seconds_left() <= 0:
+        raise OutOfTime

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.arrays import order_by
+from freewidth.quota.fill import fill
 from freewidth.quota.model import Membership, Quota
 
 # Up to this many rows, one sort of them all beats trimming each cell first.
@@ -26,12 +27,32 @@ def feasible_counts(
     if len(membership.columns) == 1:
         fewest, most = (counts[membership.cell_sets[:, 0]] for counts in ranges)
         return fewest + hand_out(k - int(fewest.sum()), most - fewest)
-    counts = _fill_neediest_first(membership, quota, k, lowest)
+    counts = fill(membership, quota, k, lowest)
     if counts is not None:
         return counts
     from freewidth.quota.program import any_counts
 
     return any_counts(membership, quota, k, lowest)
+
+
+def rows_meeting(
+    membership: Membership, quota: Quota, k: int, near: np.ndarray | None, gains: np.ndarray | None
+) -> np.ndarray | None:
+    """Some k ascending rows that meet the quota, many of them from `near`; None if nothing meets it."""
+    lowest, cell_of = membership.included_cells, membership.cell_of
+    if _count_ranges(membership, quota, k, lowest) is None:
+        return None
+    near = np.setdiff1d(membership.included if near is None else near, membership.included)
+    if gains is not None:
+        near = near[np.argsort(-gains[near], kind="stable")]
+    counts = fill(membership, quota, k, lowest, cell_of[near])
+    if counts is None and (counts := feasible_counts(membership, quota, k)) is None:
+        return None
+    # Shuffled, so that file order settles no tie.
+    rows = np.random.default_rng(0).permutation(np.flatnonzero((counts > 0)[cell_of]))
+    merit = np.zeros(len(rows)) if gains is None else gains[rows]
+    rows = rows[np.lexsort((-merit, ~np.isin(rows, near), ~np.isin(rows, membership.included)))]
+    return np.sort(rows[_places(cell_of[rows]) < counts[cell_of[rows]]])
 
 
 def rule_nothing_out(membership: Membership, quotas: Sequence[Quota], k: int) -> np.ndarray:
@@ -124,28 +145,6 @@ def _count_ranges(
     if all(fewest[column].sum() <= k <= most[column].sum() for column in membership.columns):
         return fewest, most
     return None
-
-
-def _fill_neediest_first(
-    membership: Membership, quota: Quota, k: int, lowest: np.ndarray
-) -> np.ndarray | None:
-    """A quick try at counts per cell. None proves nothing."""
-    sets, counts = membership.cell_sets, lowest.copy()
-    held = membership.set_totals(counts)
-    while seats := k - int(counts.sum()):
-        owed = np.maximum(quota.floors - held, 0)
-        spare = seats - np.add.reduceat(owed, membership.column_starts[:-1])
-        headroom = np.minimum((quota.caps - held)[sets], owed[sets] + spare).min(axis=1)
-        room = np.minimum(membership.cell_sizes - counts, headroom)
-        # Serve first the sets that owe the largest part of the rows they can still draw on.
-        urgency = owed / np.maximum(membership.set_totals(room), 1)
-        cell = int(np.where(room > 0, urgency[sets].sum(axis=1), -1).argmax())
-        if room[cell] <= 0:
-            return None
-        step = (room[cell] + 1) // 2
-        counts[cell] += step
-        held[sets[cell]] += step
-    return counts if quota.admits(held) else None
 
 
 def _contenders(membership: Membership, k: int, merit: np.ndarray, lottery: np.ndarray) -> np.ndarray:

@@ -9,13 +9,17 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 from scipy.sparse import csr_array, eye_array, hstack
 
-from freewidth.quota.allowance import OutOfTime, seconds_left
+from freewidth.quota.allowance import OutOfTime, check_time, seconds_left
 from freewidth.quota.model import Membership, Quota
 
 # HiGHS compares costs to about 1e-6, so gains are stretched until that is below our own tolerance.
 GAIN_SPAN = 1e7
+RESOLVED_SHARE = 1e-3  # gains down to this share of the largest are told apart well enough in one solve
 HIGHS_OUT_OF_TIME, HIGHS_INFEASIBLE = 1, 2
 UNINTERRUPTIBLE_SECONDS = 0.2
+# HiGHS looks at its clock too seldom in a program with more variables than this.
+PUNCTUAL_VARIABLES = 2000
+SECONDS_BETWEEN_LOOKS = 0.05
 WHOLE = 1e-9
 ONE_VARIABLE_EACH = 500  # up to this many rows
 
@@ -33,26 +37,55 @@ def best_rows(
 
     Candidates lie in `cells` and come in order of gain, then of lottery rank.
     """
-    sets, behind = membership.cell_sets[cells], gains[0] - gains
-    costs = behind * (GAIN_SPAN / behind[-1]) if behind[-1] else behind
-    best = _cheapest(sets, quota, k, cells, costs)
+    sets = membership.cell_sets[cells]
+    best = _cheapest(sets, quota, k, cells, _costs(gains))
     if best is None:
         return None
-    # Rows of equal gain are one class. Holding each class's count keeps the total exactly, with no
-    # tolerance involved, and leaves the lottery to say which of its rows are taken.
+    # Rows of equal gain are one class. Holding a class's count keeps its part of the total exactly, with no
+    # tolerance involved.
     class_of = np.cumsum(np.diff(gains, prepend=gains[0]) != 0)
-    taken = np.bincount(class_of, best)
-    tied = ((taken > 0) & (taken < np.bincount(class_of)))[class_of]
-    if tied.any():
-        classes, tied_class = np.unique(class_of[tied], return_inverse=True)
-        held = np.bincount(sets[best & ~tied].ravel(), minlength=membership.set_count)
-        rest = Quota(
-            np.append(quota.floors - held, taken[classes]), np.append(quota.caps - held, taken[classes])
-        )
-        sets_and_class = np.column_stack([sets[tied], membership.set_count + tied_class])
-        chains = tied_class * len(membership.cell_sizes) + cells[tied]
-        best[tied] = _cheapest(sets_and_class, rest, int(taken[classes].sum()), chains, lottery[tied])
+    # Large gains hide the differences between small ones from HiGHS. So their classes are held, and the
+    # smaller rows are chosen again as one class, at their own scale.
+    smaller = np.ones(len(gains), bool)
+    while True:
+        smaller &= np.abs(gains) < RESOLVED_SHARE * np.abs(gains[smaller]).max()
+        if not best[smaller].any() or not np.ptp(gains[smaller]):
+            break
+        costs = np.zeros(len(gains))
+        costs[smaller] = _costs(gains[smaller])
+        _choose_again(best, sets, quota, cells, np.where(smaller, class_of[-1] + 1, class_of), costs)
+    _choose_again(best, sets, quota, cells, class_of, lottery)
     return best
+
+
+def _costs(gains: np.ndarray) -> np.ndarray:
+    """How far each of these descending gains lies behind the first, stretched."""
+    behind = gains[0] - gains
+    return behind / behind[-1] * GAIN_SPAN if behind[-1] else behind
+
+
+def _choose_again(
+    best: np.ndarray,
+    sets: np.ndarray,
+    quota: Quota,
+    cells: np.ndarray,
+    class_of: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    """Change `best` to the cheapest rows under the quota that take as many from each class as it does."""
+    taken, set_count = np.bincount(class_of, best), len(quota.floors)
+    movable = ((taken > 0) & (taken < np.bincount(class_of)))[class_of]
+    if not movable.any():
+        return
+    classes, place = np.unique(class_of[movable], return_inverse=True)
+    held = np.bincount(sets[best & ~movable].ravel(), minlength=set_count)
+    rest = Quota(np.append(quota.floors - held, taken[classes]), np.append(quota.caps - held, taken[classes]))
+    sets_and_class = np.column_stack([sets[movable], set_count + place])
+    chains = place * (int(cells.max()) + 1) + cells[movable]
+    chosen = _cheapest(sets_and_class, rest, int(taken[classes].sum()), chains, costs[movable])
+    if chosen is None:
+        raise RuntimeError("HiGHS called a quota infeasible that a known selection meets")
+    best[movable] = chosen
 
 
 def _cheapest(
@@ -69,6 +102,7 @@ def _cheapest(
     dearer = (place == 0) | (np.diff(costs, prepend=0) != 0)
     starts_run = dearer & ((place & (place - 1) == 0) | (len(order) <= ONE_VARIABLE_EACH))
     while True:
+        check_time()
         first, run_of = np.flatnonzero(starts_run), np.cumsum(starts_run) - 1
         constraints = _constraints(_incidence(sets[first], len(quota.floors)), quota, k)
         counts = _minimise(costs[first], constraints, Bounds(0, np.bincount(run_of)))
@@ -115,26 +149,29 @@ def _minimise(costs: np.ndarray, constraints: list[LinearConstraint], bounds: Bo
     # The linear relaxation is far quicker, and with two columns it is a flow, whose vertices are whole.
     for integrality in (0, 1):
         result = _in_time(
-            partial(milp, costs, constraints=constraints, bounds=bounds, integrality=integrality)
+            partial(milp, costs, constraints=constraints, bounds=bounds, integrality=integrality), len(costs)
         )
-        if result.status == HIGHS_INFEASIBLE:
+        # SciPy gives a faulty model the same status.
+        if result.status == HIGHS_INFEASIBLE and "infeasible" in result.message.lower():
             return None
         if result.success and (integrality or np.abs(result.x - np.rint(result.x)).max() < WHOLE):
             return np.rint(result.x).astype(np.int64)
     raise RuntimeError(f"HiGHS could not settle a quota: {result.message}")
 
 
-def _in_time(program: Callable[..., OptimizeResult]) -> OptimizeResult:
+def _in_time(program: Callable[..., OptimizeResult], variables: int) -> OptimizeResult:
     """The program's result, or `OutOfTime`. HiGHS ignores Ctrl-C, so a long solve gets its own thread."""
 
     def solve(seconds: float) -> OptimizeResult:
         # These programs have few rows, and presolving their many parallel columns costs more than it saves.
         return program(options={"mip_rel_gap": 0.0, "presolve": False, "time_limit": seconds})
 
-    if (seconds := seconds_left()) > 0:
+    if variables <= PUNCTUAL_VARIABLES and (seconds := seconds_left()) > 0:
         result = solve(min(seconds, UNINTERRUPTIBLE_SECONDS))
-        if result.status == HIGHS_OUT_OF_TIME and (seconds := seconds_left()) > 0:
-            result = _in_thread(partial(solve, seconds))
+        if result.status != HIGHS_OUT_OF_TIME:
+            return result
+    if (seconds := seconds_left()) > 0:
+        result = _in_thread(partial(solve, seconds))
         if result.status != HIGHS_OUT_OF_TIME:
             return result
     raise OutOfTime
@@ -153,5 +190,6 @@ def _in_thread(solve: Callable[[], OptimizeResult]) -> OptimizeResult:
     thread = Thread(target=work, daemon=True)
     thread.start()
     while thread.is_alive():
-        thread.join(UNINTERRUPTIBLE_SECONDS)
+        check_time()  # a thread that is left behind ends at its own time limit
+        thread.join(SECONDS_BETWEEN_LOOKS)
     return answer.result()

@@ -8,6 +8,7 @@ path on every run.
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from threading import get_ident
 from typing import Generic, TypeAlias, TypeVar
 
 from freewidth.arrays import spans
@@ -29,6 +30,10 @@ class Crew:
         self._threads: ThreadPoolExecutor | None = None
         self._held = ExitStack()
         self._holds_blas = False
+        self._members = {get_ident()}
+
+    def has_this_thread(self) -> bool:
+        return get_ident() in self._members
 
     def take_over_blas(self) -> None:
         """To be called before any large matrix product or factorisation."""
@@ -41,7 +46,10 @@ class Crew:
         if len(items) == 1 or self.workers == 1:
             return [function(item) for item in items]
         if self._threads is None:
-            self._threads = self._held.enter_context(ThreadPoolExecutor(self.workers - 1, "freewidth"))
+            threads = ThreadPoolExecutor(
+                self.workers - 1, "freewidth", lambda: self._members.add(get_ident())
+            )
+            self._threads = self._held.enter_context(threads)
         others = [self._threads.submit(function, item) for item in items[1:]]
         return [function(items[0]), *(future.result() for future in others)]
 
