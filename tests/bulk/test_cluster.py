@@ -67,6 +67,12 @@ def test_results_equal_the_local_run_although_a_worker_is_killed(table, cluster)
     assert victim.wait() != 0
     assert batch == expected
 
+    with pytest.importorskip("distributed").Client(cluster.address, set_as_default=False) as client:
+        assert fw.measure(table, executor=client, **OPTIONS) == expected
+        assert client.status == "running"
+    with pytest.raises(fw.InputError, match="closed"):
+        fw.measure(table, executor=client, **OPTIONS)
+
     options = {"k": 5, "group": "team", "ignore": "site", "resample": 6}
     assert fw.measure(table[:40], scheduler=cluster.address, **options) == fw.measure(table[:40], **options)
 
@@ -101,6 +107,8 @@ def test_an_unreachable_scheduler_is_one_clear_error(table, monkeypatch):
         for address in (f"tcp://127.0.0.1:{port}", f"nonsense://127.0.0.1:{port}", "tcp://127.0.0.1:port"):
             with pytest.raises(fw.InputError, match="No Dask scheduler answers"):
                 fw.measure(table, scheduler=address, **OPTIONS)
+        with pytest.raises(fw.InputError, match="without TLS certificates"):
+            fw.measure(table, scheduler=f"tls://127.0.0.1:{port}", **OPTIONS)
 
 
 def test_a_missing_extra_says_what_to_install(table, monkeypatch):

@@ -1,5 +1,6 @@
 """A Dask cluster as an executor."""
 
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -15,11 +16,7 @@ WORKER_WAIT_SECONDS = 60
 
 @contextmanager
 def dask_executor(address: str) -> Iterator[tuple[Executor, Callable[[], bool]]]:
-    """Connect to a running scheduler, and check that its cluster can do the work.
-
-    Beside the executor comes a test of the connection, since Dask leaves some futures pending for ever
-    when its scheduler goes away.
-    """
+    """Connect to a running scheduler, and check that its cluster can do the work."""
     if not isinstance(address, str) or not address.strip():
         raise InputError(f"--scheduler takes an address such as tcp://127.0.0.1:8786, not {address!r}.")
     try:
@@ -37,11 +34,33 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, Callable[[], bool]]]
             f"No Dask scheduler answers at {address!r} ({error}). Start one with `dask scheduler` and "
             "give the address that it prints, such as tcp://127.0.0.1:8786."
         ) from None
+    except (TypeError, RuntimeError) as error:
+        if not address.startswith(("tls://", "wss://")):
+            raise
+        raise InputError(
+            f"Cannot connect to {address!r} without TLS certificates. Name them in Dask's configuration "
+            "(distributed.comm.tls), or in Python pass a connected Client as executor."
+        ) from error
     try:
-        _check_cluster(client, address)
-        yield client.get_executor(pure=False), lambda: client.status == "running"
+        yield client_executor(client)
     finally:
         client.close()
+
+
+def is_dask_client(executor: object) -> bool:
+    distributed = sys.modules.get("distributed")  # whoever holds a client has imported it
+    return distributed is not None and isinstance(executor, distributed.Client)
+
+
+def client_executor(client: Any) -> tuple[Executor, Callable[[], bool]]:
+    """The client's executor and a test of its connection.
+
+    Dask leaves some futures pending for ever when its scheduler goes away.
+    """
+    if client.status != "running" or client.asynchronous:
+        raise InputError("The Dask client is closed or asynchronous. Give a running, blocking Client.")
+    _check_cluster(client, client.scheduler.address)
+    return client.get_executor(pure=False), lambda: client.status == "running"
 
 
 def _check_cluster(client: Any, address: str) -> None:

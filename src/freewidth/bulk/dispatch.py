@@ -8,7 +8,7 @@ from typing import Generic
 
 from freewidth.bulk.backlog import Backlog, Pools
 from freewidth.bulk.chunk import Answer, Failure, Job, attempt
-from freewidth.bulk.cluster import dask_executor
+from freewidth.bulk.cluster import client_executor, dask_executor, is_dask_client
 from freewidth.bulk.local import LocalWorkers
 from freewidth.curve.schedule import Effort, Progress, available_cores
 from freewidth.errors import InputError
@@ -46,6 +46,9 @@ def run_all(
         if scheduler is not None:
             with dask_executor(scheduler) as (cluster, connected):
                 _run_on(cluster, width, backlog, meter, connected)
+        elif is_dask_client(executor):
+            cluster, connected = client_executor(executor)
+            _run_on(cluster, width, backlog, meter, connected)
         elif executor is not None:
             _run_on(executor, width, backlog, meter, connected=lambda: True)
         else:
