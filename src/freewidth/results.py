@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast, overload
 
 from freewidth.curve.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.report import saved
+from freewidth.report.backend import load_matplotlib
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,6 +29,7 @@ class _Outputs:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the result on these axes, or on a new pyplot figure, and return the axes."""
+        load_matplotlib()
         from freewidth.report.figures import draw
 
         if ax is None:
@@ -50,6 +52,7 @@ class _Outputs:
         return f"<{type(self).__name__}: {printable(headline(self._record))}>"
 
     def _repr_html_(self) -> str:
+        load_matplotlib()
         from freewidth.report.page import fragment
 
         return fragment(self._record)

@@ -87,3 +87,21 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_gets_an_answer(tmp_path):
     assert process.returncode == 130
     assert b"Interrupted" in report and b"\x1b" not in report
     assert fw.load(tmp_path / "r.json").interrupted
+
+
+def test_a_notebook_s_backend_costs_no_output(tmp_path):
+    environment = os.environ | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    subprocess.run(
+        [*COMMAND, *MEASURE, "-o", "r.html", "-o", "r.json"], cwd=tmp_path, env=environment, check=True
+    )
+    assert "<svg" in (tmp_path / "r.html").read_text("utf-8") and fw.load(tmp_path / "r.json").k == 4
+
+
+def test_an_output_that_crashes_costs_no_other(tmp_path):
+    script = "import sys; sys.modules['jinja2'] = None; from freewidth.cli import main; main()"
+    arguments = [*MEASURE, "-o", "r.html", "-o", "r.json"]
+    done = subprocess.run(
+        [sys.executable, "-c", script, *arguments], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 2 and "Could not write r.html" in done.stderr and "Traceback" not in done.stderr
+    assert fw.load(tmp_path / "r.json").k == 4

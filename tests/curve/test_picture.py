@@ -26,7 +26,7 @@ def test_a_far_outlier_is_named_and_ordinary_extremes_are_not():
 def test_the_projection_is_a_bounded_repeatable_sample_that_holds_every_selection():
     rng = np.random.default_rng(0)
     points, groups = rng.normal(size=(6000, 3)), np.arange(6000) % 3
-    curve, again = (fw.measure(points, 4, group=groups, objective="maxsum") for _ in range(2))
+    curve, again = (fw.measure(points, 4, group=groups, objective="maxsum", show_pool=True) for _ in range(2))
     picture = curve.projection
     assert picture == again.projection
     assert 2000 <= len(picture.rows) == len(picture.x) == len(picture.y) <= 2030
@@ -40,15 +40,17 @@ def test_a_flat_pool_is_drawn_as_it_lies(metric):
     rng = np.random.default_rng(1)
     points = rng.uniform(size=(150, 2)) @ rng.normal(size=(2, 5))
     data = squareform(pdist(points)) if metric == "precomputed" else points
-    picture = fw.select(data, 3, metric=metric, scale="none").projection
+    picture = fw.select(data, 3, metric=metric, scale="none", show_pool=True).projection
     assert np.corrcoef(pdist(np.column_stack([picture.x, picture.y])), pdist(points))[0, 1] > 0.99
 
 
 @pytest.mark.parametrize("metric", METRICS)
 def test_every_metric_has_a_picture(metric):
     case = make_case(METRICS.index(metric))
-    picture = fw.select(case.data, 2, metric=metric).projection
+    picture = fw.select(case.data, 2, metric=metric, show_pool=True).projection
     assert len(picture.rows) == len(case.features) and np.ptp(picture.x) > 0
+    chosen = fw.select(case.data, 2, metric=metric)
+    assert chosen.projection.rows == chosen.rows
 
 
 def test_a_pure_score_has_no_picture():

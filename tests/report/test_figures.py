@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib
@@ -73,3 +74,12 @@ def test_labels_stay_text():
 @pytest.mark.filterwarnings("error")
 def test_letters_that_the_font_lacks_raise_no_warning():
     assert "北京" in image(line([0, 1, 5], ["北京", "上海", "北京"], 2), "svg").decode()
+
+
+def test_threads_get_the_same_bytes_and_leave_the_settings_alone():
+    record = sample("paradox")
+    expected = image(record, "svg")
+    with matplotlib.rc_context({"font.size": 23}), ThreadPoolExecutor(3) as threads:
+        before = matplotlib.rcParams.copy()
+        assert set(threads.map(image, [record] * 6, ["svg"] * 6)) == {expected}
+        assert dict.items(matplotlib.rcParams) == dict.items(before)

@@ -89,8 +89,9 @@ def test_an_infeasible_level_selects_nothing(opened):
 def test_a_small_group_can_be_highlighted(opened):
     curve = sample("thirty groups")
     tab = opened(curve)
-    tab.select_option("#highlight", label="team 29")
-    assert tab.locator("#pool circle:not(.faded)").count() == curve.groups["team"]["team 29"]
+    group, picture = curve.projection.groups[0], curve.projection
+    tab.select_option("#highlight", label=list(curve.groups["team"])[group])
+    assert tab.locator("#pool circle:not(.faded)").count() == picture.groups.count(group) < len(picture.rows)
     assert tab.locator(".shares dt").count() == 30
 
 

@@ -29,6 +29,8 @@ def test_files_of_format_1_still_load_and_report(kind):
     result = fw.load(path)
     assert type(result) is kind
     written = result.to_dict()
+    if written.get("projection"):
+        assert written["projection"].pop("density") is None
     assert all(written[key] == value for key, value in json.loads(path.read_text()).items())
     assert "What was assumed" in str(result)
 

@@ -112,6 +112,9 @@ def reproduce(**options: Any) -> None:
 
     The exit status is 1 if a figure differs or could not be run.
     """
+    from freewidth.report.backend import load_matplotlib
+
+    load_matplotlib()
     from freewidth.study import run
 
     with progress_bar("cases") as advance:

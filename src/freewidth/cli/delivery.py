@@ -44,11 +44,14 @@ def solve(job: Callable[..., Solved], noun: str) -> Solved:
 def deliver(result: Result, as_json: bool, outputs: Sequence[str], write: Callable[[str], None]) -> None:
     """Print the result and write each output. One that fails does not stop the others."""
     faults = []
-    for action in (partial(_print, result, as_json), *(partial(_write, write, output) for output in outputs)):
+    actions = [("the report", partial(_print, result, as_json))]
+    for name, action in actions + [(output, partial(_write, write, output)) for output in outputs]:
         try:
             action()
         except InputError as fault:
             faults.append(str(fault))
+        except Exception as error:  # whatever went wrong here, the solve must reach the other outputs
+            faults.append(f"Could not write {name} ({type(error).__name__}: {error}).")
     if result.interrupted:
         for message in faults:
             tell(message)

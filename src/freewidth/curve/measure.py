@@ -8,6 +8,7 @@ import numpy as np
 
 from freewidth.curve import notes, verdicts
 from freewidth.curve.goal import Goal
+from freewidth.curve.picture import picture_of
 from freewidth.curve.records import CurveRecord, Level
 from freewidth.curve.request import Request
 from freewidth.curve.schedule import Effort
@@ -35,14 +36,16 @@ def measure_pool(pool: Pool, request: Request, effort: Effort, projection: bool 
     needed = request.k * (request.k + groups) * BYTES_PER_LEVEL_ENTRY
     check_memory(f"A curve with k = {request.k:,} and {groups:,} groups", needed)
     vary = _vary_caps if request.vary == "caps" else _vary_floors
-    fields = vary(goal, scheme, replace(effort, time_limit=seconds_left()), projection)
+    fields = vary(goal, scheme, replace(effort, time_limit=seconds_left()))
+    if projection:
+        fields["projection"] = picture_of(goal, (fields["baseline"], *fields["levels"]))
     proven = all(
         level.status in ("optimal", "infeasible") for level in (fields["baseline"], *fields["levels"])
     )
     return CurveRecord(**fields, proven=proven, vary=request.vary, max_cost=request.max_cost)
 
 
-def _vary_floors(goal: Goal, scheme: Scheme, effort: Effort, projection: bool) -> dict[str, Any]:
+def _vary_floors(goal: Goal, scheme: Scheme, effort: Effort) -> dict[str, Any]:
     every_level = range(scheme.k + 1)
     survey = Survey(goal, scheme, scheme.at_levels(every_level), effort)
     levels = tuple(survey.level(seats, seats=seats) for seats in every_level)
@@ -50,7 +53,7 @@ def _vary_floors(goal: Goal, scheme: Scheme, effort: Effort, projection: bool) -
     top = free["free_seats_range"][0]
     affordable = _affordable(levels, goal.request)
     return {
-        **survey.header(top, [*notes.on_paradox(scheme, survey.quotas, levels, top)], projection),
+        **survey.header(top, [*notes.on_paradox(scheme, survey.quotas, levels, top)]),
         **free,
         **_who_is_seated(scheme, survey.quotas),
         "baseline": levels[0],
@@ -59,13 +62,13 @@ def _vary_floors(goal: Goal, scheme: Scheme, effort: Effort, projection: bool) -
     }
 
 
-def _vary_caps(goal: Goal, scheme: Scheme, effort: Effort, projection: bool) -> dict[str, Any]:
+def _vary_caps(goal: Goal, scheme: Scheme, effort: Effort) -> dict[str, Any]:
     caps = goal.request.caps or scheme.cap_levels()
     survey = Survey(goal, scheme, [scheme.unrestricted(), *map(scheme.capped, caps)], effort)
     levels = tuple(survey.level(index, cap=cap) for index, cap in enumerate(caps, 1))
     affordable = _affordable(levels, goal.request)
     return {
-        **survey.header(survey.last_free(), [], projection),
+        **survey.header(survey.last_free(), []),
         "baseline": survey.level(0),
         "levels": levels,
         "free_cap": verdicts.free_cap(levels),

@@ -1,8 +1,12 @@
 """Where the selected rows lie in the pool, judged from a bounded sample of it."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from freewidth.curve.records import Projection
+from freewidth.curve.density import FEWEST_ROWS, density_of
+from freewidth.curve.goal import Goal
+from freewidth.curve.records import Level, Projection
 from freewidth.pool.model import Pool
 from freewidth.solve.space import Space
 
@@ -30,13 +34,30 @@ def far_outliers(pool: Pool, space: Space, rows: np.ndarray) -> np.ndarray:
     return rows[remoteness[: len(rows)] > max(upper + FAR_OUT * (upper - lower), FAR_RATIO * median)]
 
 
-def project(pool: Pool, space: Space, selected: np.ndarray, show_pool: bool) -> Projection:
-    """A 2-D picture of the selected rows and a sample of the others."""
-    sample = _sample(pool.size, PICTURE_ROWS)
-    rows = sample if len(sample) == pool.size else np.union1d(sample, selected)
+def picture_of(goal: Goal, levels: Iterable[Level]) -> Projection | None:
+    """The picture for a result that shows these levels. The search's other selections stay out of it."""
+    pool = goal.pool
+    if not pool.features.shape[1]:
+        return None
+    selections = {id(level.rows): level.rows for level in levels}  # most levels share theirs
+    shown = np.fromiter(set().union(*selections.values()), np.int64)
+    selected = np.flatnonzero(np.isin(pool.positions, shown))
+    return project(pool, goal.problem.space, selected, goal.request.show_pool)
+
+
+def project(pool: Pool, space: Space, selected: np.ndarray, show_pool: bool) -> Projection | None:
+    """A 2-D picture of the selected rows, and of a sample of the others: as a density, unless `show_pool`."""
+    rows = np.union1d(_sample(pool.size, PICTURE_ROWS), selected)
+    if not show_pool and len(rows) - len(selected) < FEWEST_ROWS:
+        rows = selected  # axes fitted to so few other rows would tell where those lie
+    if not len(rows):
+        return None
     rows = rows[np.argsort(pool.positions[rows])]
     points, method = _coordinates(pool, space, rows)
-    span = float(np.ptp(points, axis=0).max())
+    listed = np.isin(rows, selected) | show_pool
+    density = density_of(points[~listed], points[listed])
+    rows, points = rows[listed], points[listed]
+    span = float(np.ptp(points, axis=0).max()) if len(rows) else 0.0
     x, y = (np.round(points, DIGITS - int(np.ceil(np.log10(span)))) if span else points).T + 0.0
     grouping = pool.groupings[0] if pool.groupings else None
     return Projection(
@@ -46,6 +67,7 @@ def project(pool: Pool, space: Space, selected: np.ndarray, show_pool: bool) -> 
         y=tuple(y.tolist()),
         column=grouping.name if grouping else None,
         groups=tuple(grouping.codes[rows].tolist()) if grouping else (0,) * len(rows),
+        density=density,
     )
 
 
@@ -57,6 +79,8 @@ def _coordinates(pool: Pool, space: Space, rows: np.ndarray) -> tuple[np.ndarray
         points = np.zeros((len(rows), 2))
         points[:, :width] = pool.features[rows]
         return points, "the two features, as scaled" if width == 2 else "the one feature, as scaled"
+    if len(rows) == 1:
+        return np.zeros((1, 2)), "no axes"
     if metric in ("euclidean", "sqeuclidean", "cosine") and 2 <= width <= PIVOTS:
         points = space.geometry.points[rows]
         return _leading_axes(points - points.mean(axis=0))[0], "the first two principal components"

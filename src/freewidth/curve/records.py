@@ -43,8 +43,18 @@ class Greedy:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Density:
+    """The squares of a grid that hold several rows of a sample of the pool, whatever their groups."""
+
+    side: float
+    x: tuple[float, ...]  # each square's lower left corner
+    y: tuple[float, ...]
+    counts: tuple[int, ...]  # rounded down
+
+
+@dataclass(frozen=True, kw_only=True)
 class Projection:
-    """A 2-D picture of a sample of the pool that holds every selected row."""
+    """A 2-D picture of the selected rows. The others are a density, or under `show_pool` listed too."""
 
     method: str  # in words, for the caption
     rows: tuple[int, ...]
@@ -52,6 +62,7 @@ class Projection:
     y: tuple[float, ...]
     column: str | None  # the group column that `groups` refers to
     groups: tuple[int, ...]  # each row's index among that column's labels
+    density: Density | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

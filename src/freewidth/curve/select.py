@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from freewidth.curve.goal import Goal
+from freewidth.curve.picture import picture_of
 from freewidth.curve.records import SelectionRecord
 from freewidth.curve.request import Request
 from freewidth.curve.schedule import Effort
@@ -73,7 +74,8 @@ def _record(
         dict(zip(baseline.rows, baseline.ids, strict=True)),
     )
     return SelectionRecord(
-        **survey.header(index, remarks, projection),
+        **survey.header(index, remarks),
+        projection=picture_of(survey.goal, (baseline, level)) if projection else None,
         **vars(level),
         baseline=baseline,
         proven=level.status == baseline.status == "optimal",

@@ -11,7 +11,7 @@ from freewidth import __version__
 from freewidth.curve import notes
 from freewidth.curve.goal import Goal
 from freewidth.curve.lottery import Ties
-from freewidth.curve.picture import far_outliers, project
+from freewidth.curve.picture import far_outliers
 from freewidth.curve.records import Greedy, Level, Verdict
 from freewidth.curve.schedule import Effort, solve_levels
 from freewidth.curve.spread import feature_shares
@@ -77,7 +77,7 @@ class Survey:
             **selection,
         )
 
-    def header(self, recommended: int, remarks: Sequence[str], projection: bool) -> dict[str, Any]:
+    def header(self, recommended: int, remarks: Sequence[str]) -> dict[str, Any]:
         """A record's header, but for `baseline` and `proven`. It describes the selection of one quota."""
         goal, scheme = self.goal, self.scheme
         pool, request, rows = goal.pool, goal.request, self.outcomes[recommended].rows
@@ -98,8 +98,6 @@ class Survey:
         if request.needs_distance and rows is not None:
             header["feature_shares"] = feature_shares(pool, goal.problem.space, rows)
             header["outliers"] = self._positions(far_outliers(pool, goal.problem.space, rows))
-        if projection and pool.features.shape[1]:
-            header["projection"] = project(pool, goal.problem.space, self._selected, request.show_pool)
         return header
 
     @cached_property

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from freewidth.curve.records import CurveRecord, Header, Level, SelectionRecord
 from freewidth.phrases import counted, listed, spans
+from freewidth.report.assumptions import lost_groups
 from freewidth.report.levels import Result, estimated_level, free_level, has_quota, is_blend, level_name, step
 from freewidth.report.prices import price, score_change, shown_value, standing, unit, value_name
 from freewidth.report.words import capitalised, label_text, number, percent, sentence
@@ -28,7 +29,7 @@ def lead(record: Result) -> list[str]:
     """The sentences under the headline."""
     stopped = ["Interrupted: this is what was known by then."] if record.interrupted else []
     body = _selection_lead(record) if isinstance(record, SelectionRecord) else _curve_lead(record)
-    return [*stopped, *body, *record.notes]
+    return [*stopped, *lost_groups(record.input), *body, *record.notes]
 
 
 def _finding(curve: CurveRecord) -> str:

@@ -5,11 +5,13 @@ from itertools import islice
 
 from freewidth.curve.records import BatchRecord, CurveRecord
 from freewidth.phrases import counted, listed
-from freewidth.report.assumptions import rules
+from freewidth.report.assumptions import lost_groups, rules
 from freewidth.report.document import Block, Document, Section, Table
 from freewidth.report.levels import is_blend
 from freewidth.report.prices import VERDICTS, cost_figure
 from freewidth.report.words import capitalised, label_text, number, percent
+
+_MOST_LOSSES = 5
 
 
 def batch_document(batch: BatchRecord, limit: int) -> Document:
@@ -55,6 +57,11 @@ def _lead(batch: BatchRecord) -> Iterator[str]:
     summary = batch.summary
     if batch.interrupted:
         yield f"Interrupted, with {counted(len(batch.unfinished), 'pool')} unfinished."
+    losses = [(name, text) for name, curve in batch.curves.items() for text in lost_groups(curve.input)]
+    for name, text in losses[:_MOST_LOSSES]:
+        yield f"In {label_text(name)}, {text}"
+    if len(losses) > _MOST_LOSSES:
+        yield f"Groups were lost in {counted(len(losses) - _MOST_LOSSES, 'more case')}; the JSON names them."
     if width := summary["free_width"]:
         yield (
             f"The free share of the seats runs from {percent(width['min'])} to {percent(width['max'])} over "

@@ -19,6 +19,7 @@ from freewidth.report.levels import (
     step,
 )
 from freewidth.report.prices import price, standing
+from freewidth.report.scatter import Scatter, scatter
 from freewidth.report.words import capitalised, label_text, number, printable, sentence
 
 WIDTH, MOST_HEIGHT, MARGIN = 640, 420, 14
@@ -43,9 +44,21 @@ class Point:
 
 
 @dataclass(frozen=True)
+class Patch:
+    """A square of the pool's density."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    shade: float
+
+
+@dataclass(frozen=True)
 class Picture:
     height: int
     points: Sequence[Point]
+    patches: Sequence[Patch]
     legend: Sequence[tuple[int, str]]  # colour, then label
     choices: Sequence[tuple[int, str]]  # the groups that can be highlighted: index, then label
     caption: str
@@ -157,10 +170,9 @@ def _details(record: Result, level: Level) -> Iterator[str]:
 def _picture(
     record: Result, projection: Projection, index_of: dict[int, int], group_limit: int
 ) -> Picture | None:
-    spots = list(zip(projection.rows, projection.x, projection.y, projection.groups, strict=False))
-    others = [spot for spot in spots if spot[0] not in index_of]
+    pool = scatter(record, index_of)
     # Selected rows come last, so that nothing is drawn over them.
-    spots = others[:: -(-len(others) // _MOST_SAMPLED) or 1] + [spot for spot in spots if spot[0] in index_of]
+    spots = pool.others[:: -(-len(pool.others) // _MOST_SAMPLED) or 1] + pool.selected
     if not spots:
         return None
     column = projection.column or ""
@@ -171,31 +183,44 @@ def _picture(
     legend = list(enumerate(map(label_text, coloured)))
     if len(sizes) > len(coloured):
         legend.append((COLOURED_GROUPS, f"{len(sizes) - len(coloured):,} more"))
-    height, places = _placed([spot[1] for spot in spots], [spot[2] for spot in spots])
+    corners = [(x + far * side, y + far * side) for x, y, side, _ in pool.squares for far in (0, 1)]
+    height, places = _placed([(spot.x, spot.y) for spot in spots] + corners)
     points = [
-        Point(x, y, group, colours.get(group, COLOURED_GROUPS), index_of.get(row))
-        for (row, _, _, group), (x, y) in zip(spots, places, strict=True)
+        Point(x, y, spot.group, colours.get(spot.group, COLOURED_GROUPS), index_of.get(spot.row))
+        for spot, (x, y) in zip(spots, places, strict=False)
     ]
-    pool_size = record.input["rows"]
-    shown = (
-        f"{len(spots):,} of the {pool_size:,} rows, selected ones included"
-        if len(spots) < pool_size
-        else "The pool"
-    )
-    caption = (
-        f"{shown}, placed by {projection.method}, which can distort distances. Ringed rows are selected."
-    )
+    patches = [
+        Patch(left, top, round(right - left, 1), round(bottom - top, 1), square.shade)
+        for square, (left, bottom), (right, top) in zip(
+            pool.squares, places[len(spots) :: 2], places[len(spots) + 1 :: 2], strict=True
+        )
+    ]
     choices = [(number_of[label], label_text(label)) for label in leading_groups(record, column, group_limit)]
-    return Picture(height, points, legend, choices, caption)
+    caption = _caption(pool, len(spots), record.input["rows"], projection.method)
+    return Picture(height, points, patches, legend, choices, caption)
 
 
-def _placed(xs: Sequence[float], ys: Sequence[float]) -> tuple[int, list[tuple[float, float]]]:
+def _caption(pool: Scatter, drawn: int, pool_size: int, method: str) -> str:
+    if drawn >= pool_size:
+        shown = "The pool"
+    elif pool.others:
+        shown = f"{drawn:,} of the {pool_size:,} rows, selected ones included"
+    else:
+        shown = "The rows that some selection holds"
+    caption = f"{shown}, placed by {method}, which can distort distances. Ringed rows are selected."
+    if pool.squares:
+        caption += " Grey squares show where the other rows crowd; sparse places are left blank."
+    return caption
+
+
+def _placed(points: Sequence[tuple[float, float]]) -> tuple[int, list[tuple[float, float]]]:
     """The picture's height and each point's place in it, with one scale for both axes."""
+    xs, ys = zip(*points, strict=True)
     across, up = max(xs) - min(xs), max(ys) - min(ys)
     unit = max(across / (WIDTH - 2 * MARGIN), up / (MOST_HEIGHT - 2 * MARGIN)) or 1
     height = max(_LEAST_HEIGHT, round(up / unit) + 2 * MARGIN)
     middle_x, middle_y = min(xs) + across / 2, min(ys) + up / 2
     return height, [
         (round(WIDTH / 2 + (x - middle_x) / unit, 1), round(height / 2 - (y - middle_y) / unit, 1))
-        for x, y in zip(xs, ys, strict=True)
+        for x, y in points
     ]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from freewidth.curve.records import BatchRecord, CurveRecord, Level, SelectionRecord
@@ -16,6 +17,7 @@ from freewidth.report.batch import varies_caps
 from freewidth.report.levels import Result, group_shares, is_blend, leading_groups, paradox_levels, step
 from freewidth.report.prices import VERDICTS
 from freewidth.report.saved import Record
+from freewidth.report.scatter import scatter
 from freewidth.report.words import printable
 
 MOST_GROUPS = 30
@@ -100,11 +102,17 @@ def draw_pool(record: SelectionRecord, ax: Axes) -> None:
     """The chosen rows among the others, or their positions if the record has no picture of its pool."""
     chosen = set(record.rows)
     if picture := record.projection:
-        marks = [
-            (x, y) for row, x, y in zip(picture.rows, picture.x, picture.y, strict=False) if row in chosen
-        ]
-        ax.scatter(picture.x, picture.y, s=10, color=GREY, linewidths=0, label="Pool")
-        ax.scatter([x for x, _ in marks], [y for _, y in marks], s=40, color=INK, label="Chosen")
+        pool = scatter(record, chosen)
+        for index, (x, y, side, shade) in enumerate(pool.squares):
+            label = "_" if index else "Density of the pool"
+            ax.add_patch(Rectangle((x, y), side, side, color=GREY, alpha=shade, linewidth=0, label=label))
+        for spots, size, colour, label in (
+            (pool.others, 10, GREY, "Pool"),
+            (pool.selected, 40, INK, "Chosen"),
+        ):
+            if spots:
+                xs, ys = [spot.x for spot in spots], [spot.y for spot in spots]
+                ax.scatter(xs, ys, s=size, color=colour, linewidths=0, label=label)
         ax.set(xticks=[], yticks=[])
         ax.set_aspect("equal", "datalim")
         ax.set_xlabel(printable(f"Placed by {picture.method}"), **LITERAL)

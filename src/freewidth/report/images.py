@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import RLock
 
 import matplotlib.style
 from matplotlib.figure import Figure
@@ -20,6 +21,8 @@ from freewidth.report.words import printable
 _TITLE_LETTERS_PER_INCH = 8.5
 _HEIGHT = 4.0
 _INCHES_PER_GROUP = 0.22
+# Matplotlib's settings and the warning filters belong to the whole process, so threads take turns.
+_DRAWING = RLock()
 
 
 def image(record: Record, kind: str) -> bytes:
@@ -63,7 +66,7 @@ def titled_figure(record: Record) -> Figure:
 @contextmanager
 def _fixed_settings(salt: str) -> Iterator[None]:
     settings = {"svg.hashsalt": salt, "svg.fonttype": "none"}
-    with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+    with _DRAWING, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         # SVG leaves such letters to the viewer's fonts, and PNG shows a box for each.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield

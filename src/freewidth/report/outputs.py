@@ -7,6 +7,7 @@ from pathlib import Path
 from freewidth.errors import InputError
 from freewidth.files import write_atomically
 from freewidth.phrases import listed
+from freewidth.report.backend import load_matplotlib
 from freewidth.report.saved import Record, to_json
 from freewidth.report.spreadsheet import to_csv
 
@@ -30,7 +31,7 @@ def _content(record: Record, extension: str) -> bytes:
         return to_json(record).encode()
     if extension == ".csv":
         return to_csv(record)
-    # These load matplotlib, which takes as long as a small solve.
+    load_matplotlib()  # only now, since it takes as long as a small solve
     if extension == ".html":
         from freewidth.report.page import page
 

@@ -31,6 +31,7 @@ class _Input(TypedDict):
     sha256: NotRequired[str]
     excluded: NotRequired[int]
     left_out: NotRequired[Mapping[str, str]]
+    lost_groups: NotRequired[Mapping[str, tuple[str, ...]]]
     notes: NotRequired[tuple[str, ...]]
     options: NotRequired[_Options]
     request: NotRequired[_Request]

@@ -1,0 +1,55 @@
+"""What a page or figure may draw of a result's pool."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from freewidth.curve.density import density_of
+from freewidth.curve.records import Header
+
+
+class Spot(NamedTuple):
+    row: int
+    x: float
+    y: float
+    group: int
+
+
+class Square(NamedTuple):
+    x: float  # the lower left corner
+    y: float
+    side: float
+    shade: float  # an opacity, which grows with the rows that it holds
+
+
+@dataclass(frozen=True)
+class Scatter:
+    selected: list[Spot]
+    others: list[Spot]  # empty unless the result was made with `show_pool`
+    squares: list[Square]
+
+
+def scatter(record: Header, selected: Container[int]) -> Scatter:
+    """The rows that are not among `selected` become a density, even where the result lists them."""
+    picture = record.projection
+    assert picture is not None
+    spots = list(map(Spot, picture.rows, picture.x, picture.y, picture.groups))
+    shown = [spot for spot in spots if spot.row in selected]
+    others = [spot for spot in spots if spot.row not in selected]
+    if record.input.get("request", {}).get("show_pool") is True:
+        return Scatter(shown, others, [])
+    density = picture.density or density_of(_points(others), _points(shown))
+    if density is None:
+        return Scatter(shown, [], [])
+    most = max((1, *density.counts))
+    squares = [
+        Square(x, y, density.side, round(0.12 + 0.5 * max(count, 0) / most, 2))
+        for x, y, count in zip(density.x, density.y, density.counts, strict=False)
+    ]
+    return Scatter(shown, [], squares)
+
+
+def _points(spots: list[Spot]) -> np.ndarray:
+    return np.array([(spot.x, spot.y) for spot in spots], float).reshape(-1, 2)
