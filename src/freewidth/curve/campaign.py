@@ -31,6 +31,7 @@ class Campaign:
         self._ranking: Ranking | None = None
         self._spread: set[bytes] = set()
         self.greedy: Outcome | None = None
+        self.spare_counts: np.ndarray | None = None  # per cell, for the first level that was seated
 
     def run(self) -> Job[None]:
         problem, ledger = self._problem, self._ledger
@@ -100,10 +101,11 @@ class Campaign:
             if ledger.rows(level) is None and not ledger.is_closed(level):
                 assert start is not None
                 goal = LevelGoal(ledger, level)
-                if feasible_counts(problem.membership, goal.quota, problem.k) is None:
+                if (counts := feasible_counts(problem.membership, goal.quota, problem.k)) is None:
                     goal.tighten(-math.inf)
                     yield problem.valuing_work
                     continue
+                self.spare_counts = counts if self.spare_counts is None else self.spare_counts
                 yield from engine.scout(goal, start, self._short_walk(level, start))
                 if goal.rows is None and len(problem.membership.columns) == 1:
                     self._best_by_gains(level)

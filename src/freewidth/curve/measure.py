@@ -24,6 +24,8 @@ NEEDS_GROUPS = (
     "A cost curve needs groups. Name their column with --group, or use select to choose rows without a quota."
 )
 BYTES_PER_LEVEL_ENTRY = 100  # of a group's floor and count, or of a selected row and its id
+SECONDS_PER_LEVEL_ENTRY = 1.5e-7
+LEAST_SHARE_FOR_SEARCH = 0.1
 
 
 def measure_pool(pool: Pool, request: Request, effort: Effort, projection: bool = True) -> CurveRecord:
@@ -47,7 +49,12 @@ def measure_pool(pool: Pool, request: Request, effort: Effort, projection: bool 
 
 def _vary_floors(goal: Goal, scheme: Scheme, effort: Effort) -> dict[str, Any]:
     every_level = range(scheme.k + 1)
-    survey = Survey(goal, scheme, scheme.at_levels(every_level), effort)
+    seconds_left = countdown(effort.time_limit)
+    quotas = scheme.at_levels(every_level)
+    # Writing thousands of groups into thousands of levels takes seconds, which come out of the search's.
+    writing = SECONDS_PER_LEVEL_ENTRY * len(quotas) * scheme.membership.set_count
+    searching = max(seconds_left() - writing, effort.time_limit * LEAST_SHARE_FOR_SEARCH)
+    survey = Survey(goal, scheme, quotas, replace(effort, time_limit=searching))
     levels = tuple(survey.level(seats, seats=seats) for seats in every_level)
     free = verdicts.free_seats(levels, [survey.yardstick.matched_by(found) for found in survey.outcomes])
     top = free["free_seats_range"][0]

@@ -11,12 +11,12 @@ from freewidth.curve.campaign import Campaign
 from freewidth.curve.ledger import Ledger
 from freewidth.quota.allowance import allowing, countdown
 from freewidth.quota.model import Quota
-from freewidth.quota.pick import rows_meeting
+from freewidth.quota.pick import rows_meeting, rows_with
 from freewidth.solve.crew import Crew
 from freewidth.solve.problem import Outcome, Problem
 
 _SECONDS_BETWEEN_REPORTS = 0.1
-_SECONDS_FOR_A_LAST_SELECTION = 0.5  # beyond the time limit
+_SECONDS_FOR_A_LAST_SELECTION = 0.3  # beyond the time limit
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,9 @@ def solve_levels(problem: Problem, quotas: Sequence[Quota], effort: Effort) -> S
                     next_report = seconds + _SECONDS_BETWEEN_REPORTS
         with allowing(countdown(_SECONDS_FOR_A_LAST_SELECTION)):
             _seat_the_strictest(ledger)
+        if ledger.rows(len(quotas) - 1) is None and campaign.spare_counts is not None:
+            included = problem.membership.included
+            ledger.offer(rows_with(problem.membership, campaign.spare_counts, included, problem.gains))
     except KeyboardInterrupt:
         interrupted = True
     finally:

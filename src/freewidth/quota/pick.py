@@ -48,6 +48,14 @@ def rows_meeting(
     counts = fill(membership, quota, k, lowest, cell_of[near])
     if counts is None and (counts := feasible_counts(membership, quota, k)) is None:
         return None
+    return rows_with(membership, counts, near, gains)
+
+
+def rows_with(
+    membership: Membership, counts: np.ndarray, near: np.ndarray, gains: np.ndarray | None
+) -> np.ndarray:
+    """Ascending rows with these counts per cell: the included ones, then those of `near`, then by gain."""
+    cell_of = membership.cell_of
     # Shuffled, so that file order settles no tie.
     rows = np.random.default_rng(0).permutation(np.flatnonzero((counts > 0)[cell_of]))
     merit = np.zeros(len(rows)) if gains is None else gains[rows]
