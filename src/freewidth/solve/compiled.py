@@ -13,8 +13,6 @@ import numba
 from numba import extending
 from numba.core import caching, serialize
 
-import freewidth
-
 # Kernels allocate nothing. Without reference counts they compile in half the time, and calls are free.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _STEP_OPTIONS: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True, "forceinline": True}
@@ -32,7 +30,7 @@ def digest_of(package: Path) -> str:
 
 @cache
 def _shared_digest() -> str:
-    return digest_of(Path(freewidth.__file__).parent)
+    return digest_of(Path(__file__).parents[__name__.count(".") - 1])
 
 
 class _CheckedCode(caching.CompileResultCacheImpl):
