@@ -31,10 +31,11 @@ import pandas as pd
 import polars as pl
 
 from freewidth.errors import InputError
-from freewidth.pool import delimited, frames, sources
+from freewidth.geometry.metrics import METRICS
+from freewidth.options import SCALES, ReadOptions
 from freewidth.pool.dataset import read_dataset
 from freewidth.pool.export import ROW_FORMATS, write_rows
-from freewidth.pool.options import METRICS, SCALES, ReadOptions
+from freewidth.read import delimited, frames, sources
 
 MEMORY_CAP = 4 * 2**30
 SECONDS_A_CASE = 20
@@ -56,40 +57,40 @@ ODD_VALUES = [
 OPTION_NAMES = [name for name in ReadOptions.__dataclass_fields__ if name != "needs_distance"]
 
 
-def random_table(dice: random.Random) -> pd.DataFrame:
-    rows = dice.choice([3, 5, 12, 40, 150])
+def random_table(random_state: random.Random) -> pd.DataFrame:
+    rows = random_state.choice([3, 5, 12, 40, 150])
     columns = {}
-    for index in range(dice.choice([1, 2, 3, 6])):
-        size, decimals = dice.choice([1, 10, 5000]), dice.choice([0, 1, 3])
-        values = [round(dice.uniform(-size / 3, size), decimals) for _ in range(rows)]
+    for index in range(random_state.choice([1, 2, 3, 6])):
+        size, decimals = random_state.choice([1, 10, 5000]), random_state.choice([0, 1, 3])
+        values = [round(random_state.uniform(-size / 3, size), decimals) for _ in range(rows)]
         columns[f"x{index}"] = values if decimals else list(map(int, values))
-    columns["g"] = dice.choices(dice.sample(LABELS, 3), k=rows)
-    if dice.random() < 0.4:
+    columns["g"] = random_state.choices(random_state.sample(LABELS, 3), k=rows)
+    if random_state.random() < 0.4:
         columns["id"] = [f"{row:03}" for row in range(rows)]
-    return pd.DataFrame({name: columns[name] for name in dice.sample(list(columns), len(columns))})
+    return pd.DataFrame({name: columns[name] for name in random_state.sample(list(columns), len(columns))})
 
 
-def saved_as_text(table: pd.DataFrame, dice: random.Random, header: bool) -> bytes:
-    separator = dice.choice(",,;\t| ")
-    decimal = dice.choice(".,") if separator in ";\t" else "."
-    quoting = dice.choice([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-    index = header and separator != " " and dice.random() < 0.3
+def saved_as_text(table: pd.DataFrame, random_state: random.Random, header: bool) -> bytes:
+    separator = random_state.choice(",,;\t| ")
+    decimal = random_state.choice(".,") if separator in ";\t" else "."
+    quoting = random_state.choice([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    index = header and separator != " " and random_state.random() < 0.3
     lines = table.to_csv(
         sep=separator, decimal=decimal, quoting=quoting, index=index, header=header
     ).splitlines()
-    if dice.random() < 0.2:
-        lines.insert(dice.randrange(1, len(lines)), "")
-    if dice.random() < 0.3:
-        lines[:0] = dice.choice([["Survey"], ["Survey of sites", ""], ["# exported 2024-01-31"]])
-    end = dice.choice(["\n", "\r\n", "\r"])
-    return (end.join(lines) + end * dice.randrange(3)).encode(
-        dice.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+    if random_state.random() < 0.2:
+        lines.insert(random_state.randrange(1, len(lines)), "")
+    if random_state.random() < 0.3:
+        lines[:0] = random_state.choice([["Survey"], ["Survey of sites", ""], ["# exported 2024-01-31"]])
+    end = random_state.choice(["\n", "\r\n", "\r"])
+    return (end.join(lines) + end * random_state.randrange(3)).encode(
+        random_state.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"])
     )
 
 
-def saved_in_any_format(table: pd.DataFrame, dice: random.Random) -> bytes:
+def saved_in_any_format(table: pd.DataFrame, random_state: random.Random) -> bytes:
     stream = io.BytesIO()
-    match dice.choice(["text", "text", "text", "xlsx", "parquet", "jsonl", "npy", "gzip"]):
+    match random_state.choice(["text", "text", "text", "xlsx", "parquet", "jsonl", "npy", "gzip"]):
         case "xlsx":
             table.to_excel(stream, index=False)
         case "parquet":
@@ -99,30 +100,30 @@ def saved_in_any_format(table: pd.DataFrame, dice: random.Random) -> bytes:
         case "npy":
             np.save(stream, table.filter(like="x").to_numpy())
         case "gzip":
-            return gzip.compress(saved_as_text(table, dice, True), mtime=0)
+            return gzip.compress(saved_as_text(table, random_state, True), mtime=0)
         case _:
-            return saved_as_text(table, dice, dice.random() < 0.8)
+            return saved_as_text(table, random_state, random_state.random() < 0.8)
     return stream.getvalue()
 
 
-def damaged(data: bytes, dice: random.Random) -> bytes:
-    if data.startswith(b"PK") and dice.random() < 0.8:
+def damaged(data: bytes, random_state: random.Random) -> bytes:
+    if data.startswith(b"PK") and random_state.random() < 0.8:
         stream = io.BytesIO()
         with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(stream, "w") as target:
-            victim = dice.choice(["xl/worksheets/sheet1.xml"] * 5 + source.namelist())
+            victim = random_state.choice(["xl/worksheets/sheet1.xml"] * 5 + source.namelist())
             for name in source.namelist():
                 target.writestr(
-                    name, damaged(source.read(name), dice) if name == victim else source.read(name)
+                    name, damaged(source.read(name), random_state) if name == victim else source.read(name)
                 )
         return stream.getvalue()
-    for _ in range(dice.choice([1, 1, 2, 6])):
-        at = dice.randrange(min(len(data), dice.choice([60, 10**6])) + 1)
-        insert = dice.choice([dice.choice(CELLS).encode(), dice.randbytes(1), b""])
-        data = data[:at] + insert + data[at + dice.choice([0, 1, 1, 8, 10**6]) :]
+    for _ in range(random_state.choice([1, 1, 2, 6])):
+        at = random_state.randrange(min(len(data), random_state.choice([60, 10**6])) + 1)
+        insert = random_state.choice([random_state.choice(CELLS).encode(), random_state.randbytes(1), b""])
+        data = data[:at] + insert + data[at + random_state.choice([0, 1, 1, 8, 10**6]) :]
     return data
 
 
-def check_sound(data: object, options: ReadOptions, dice: random.Random) -> None:
+def check_sound(data: object, options: ReadOptions, random_state: random.Random) -> None:
     dataset = pickle.loads(pickle.dumps(read_dataset(data, options)))
     pool = dataset.pool()
     assert np.isfinite(pool.features).all() and pool.features.flags.c_contiguous
@@ -133,47 +134,51 @@ def check_sound(data: object, options: ReadOptions, dice: random.Random) -> None
         assert np.array_equal(np.unique(grouping.codes), np.arange(len(grouping.labels)))
     assert len(pool.ids.of(np.arange(pool.size))) == pool.size
     json.dumps(pool.provenance, allow_nan=False)
-    if dice.random() < 0.3:
-        write_rows(data, options, pool.positions[:3], "chosen" + dice.choice(ROW_FORMATS))
+    if random_state.random() < 0.3:
+        write_rows(data, options, pool.positions[:3], "chosen" + random_state.choice(ROW_FORMATS))
 
 
-def known_table(dice: random.Random) -> None:
-    table, header = random_table(dice), dice.random() < 0.8
+def known_table(random_state: random.Random) -> None:
+    table, header = random_table(random_state), random_state.random() < 0.8
     if not header:
         table = table.drop(columns="id", errors="ignore")
-    Path("table").write_bytes(saved_as_text(table, dice, header))
-    group = "g" if header and dice.random() < 0.7 else None
+    Path("table").write_bytes(saved_as_text(table, random_state, header))
+    group = "g" if header and random_state.random() < 0.7 else None
     dataset = read_dataset("table", ReadOptions(group=group))
     assert np.array_equal(dataset.features, table.filter(like="x").to_numpy()), "misread numbers"
     for grouping in dataset.groupings:
         assert [grouping.labels[code] for code in grouping.codes] == list(table["g"]), "misread labels"
 
 
-def damaged_file(dice: random.Random) -> None:
-    table = random_table(dice)
-    if dice.random() < 0.5:
+def damaged_file(random_state: random.Random) -> None:
+    table = random_table(random_state)
+    if random_state.random() < 0.5:
         table = table.astype(str)
-        for _ in range(dice.choice([1, 3, 30])):
-            table.iat[dice.randrange(len(table)), dice.randrange(table.shape[1])] = dice.choice(CELLS)
+        for _ in range(random_state.choice([1, 3, 30])):
+            table.iat[random_state.randrange(len(table)), random_state.randrange(table.shape[1])] = (
+                random_state.choice(CELLS)
+            )
         data = table.to_csv(index=False, escapechar="\\").encode()
     else:
-        data = damaged(saved_in_any_format(table, dice), dice)
+        data = damaged(saved_in_any_format(table, random_state), random_state)
     Path("table").write_bytes(data)
-    metric = dice.choice(["euclidean"] * 8 + list(METRICS))
+    metric = random_state.choice(["euclidean"] * 8 + list(METRICS))
     options = ReadOptions(
-        group=dice.choice(["g", "1:each", "x0:0", None]), metric=metric, drop_missing=dice.random() < 0.5
+        group=random_state.choice(["g", "1:each", "x0:0", None]),
+        metric=metric,
+        drop_missing=random_state.random() < 0.5,
     )
-    check_sound("table", options, dice)
+    check_sound("table", options, random_state)
 
 
-def odd_options(dice: random.Random) -> None:
-    table = random_table(dice)
-    Path("table").write_bytes(saved_in_any_format(table, dice))
+def odd_options(random_state: random.Random) -> None:
+    table = random_table(random_state)
+    Path("table").write_bytes(saved_in_any_format(table, random_state))
     numbers = table.filter(like="x").to_numpy()
     gaps = table.mask(np.arange(table.size).reshape(table.shape) % 7 == 3)
     tables = ["table", table, gaps, gaps.convert_dtypes(), pl.from_pandas(gaps), table.to_dict("records")]
     arrays = [numbers, numbers > 0, numbers[:, 0], table.to_numpy(), np.abs(numbers[:, :1] - numbers[:, 0])]
-    data = dice.choice([*tables, *arrays, dice.choice(ODD_VALUES)])
+    data = random_state.choice([*tables, *arrays, random_state.choice(ODD_VALUES)])
     columns = [
         table["g"],
         list(table["g"]),
@@ -185,24 +190,27 @@ def odd_options(dice: random.Random) -> None:
         gaps["x0"].tolist(),
     ]
     given = {
-        name: dice.choice(ODD_VALUES + 3 * columns)
-        for name in dice.sample(OPTION_NAMES, dice.choice([1, 1, 2]))
+        name: random_state.choice(ODD_VALUES + 3 * columns)
+        for name in random_state.sample(OPTION_NAMES, random_state.choice([1, 1, 2]))
     }
-    plain = {"metric": dice.choice(["euclidean", *METRICS]), "drop_missing": dice.random() < 0.5}
+    plain = {
+        "metric": random_state.choice(["euclidean", *METRICS]),
+        "drop_missing": random_state.random() < 0.5,
+    }
     if plain["metric"] == "euclidean":
-        plain["scale"] = dice.choice(SCALES)
-    check_sound(data, ReadOptions(**plain | given), dice)
+        plain["scale"] = random_state.choice(SCALES)
+    check_sound(data, ReadOptions(**plain | given), random_state)
 
 
 def run_case(seed: int) -> None:
     """Half the cases take the route that big files take."""
-    dice = random.Random(seed)
+    random_state = random.Random(seed)
     with contextlib.ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings(action="error", category=RuntimeWarning))
-        if dice.random() < 0.5:
+        if random_state.random() < 0.5:
             for module in (delimited, frames, sources):
                 stack.enter_context(mock.patch.object(module, "BULK_BYTES", 16))
-        (known_table, damaged_file, odd_options)[seed % 3](dice)
+        (known_table, damaged_file, odd_options)[seed % 3](random_state)
 
 
 def run(cases: int = 6000, first_seed: int = 0) -> int:

@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from freewidth.options import ReadOptions
 from freewidth.pool.dataset import read_dataset
-from freewidth.pool.options import ReadOptions
 
 REPEATS = 5
 OPTIONS = ReadOptions(group="group")

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import freewidth as fw
-from freewidth.pool.options import ReadOptions
+from freewidth.options import ReadOptions
 
 PARADOX = ([0, 10, 1, 20, 30, 21, 15], "AAABBBC")
 

@@ -18,13 +18,28 @@ ORDER = [
     "files",
     "phrases",
     "arrays",
+    "sealing",
+    "deadline",
+    "limits",
+    "records",
+    "objectives.table",
+    "geometry.metrics",
+    "quota.amounts",
+    "quota.terms",
+    "option_checks",
+    "options",
+    "keywords",
+    "read",
     "pool",
     "quota",
-    "solve",
+    "kernels",
+    "geometry",
+    "search",
+    "objectives",
+    "verification",
+    "analysis",
     "curve",
     "report",
-    "verification",
-    "diagnose",
     "bulk",
     "results",
     "api",
@@ -32,6 +47,12 @@ ORDER = [
     "cli",
     "__main__",
 ]
+SEARCH = ORDER[ORDER.index("quota") : ORDER.index("verification")]
+
+
+def part_of(name):
+    """The entry of ORDER that holds a dotted name from inside the package."""
+    return max((part for part in ORDER if f"{name}.".startswith(f"{part}.")), key=len, default=None)
 
 
 def imported_by(source, package="freewidth"):
@@ -51,17 +72,19 @@ def imports():
         inside = path.relative_to(PACKAGE)
         package = ".".join(["freewidth", *inside.parts[:-1]])
         for name in imported_by(path.read_text(encoding="utf-8"), package):
-            yield inside.parts[0].removesuffix(".py"), name
+            yield part_of(".".join(inside.with_suffix("").parts)), name
 
 
 def allowed(part, name):
-    top, target, *_ = [*name.split("."), "api"]
+    top, _, target = name.partition(".")
     # The package's own exports are lazy, and named in imports only for type checkers.
     if top != "freewidth" or target == "__version__" or part == "__init__":
         return True
-    if part == "verification" and target in ("quota", "solve", "curve"):
-        return name.startswith("freewidth.curve.records.")
-    return ORDER.index(target if target in ORDER else "api") <= ORDER.index(part)
+    target = part_of(target) or "api"
+    if part == "verification" and target.split(".")[0] in SEARCH:
+        return False
+    # The table names each objective's class for type checkers only.
+    return ORDER.index(target) <= ORDER.index(part) or (part, target) == ("objectives.table", "search")
 
 
 def test_imports_run_one_way():
@@ -77,7 +100,7 @@ def test_imports_run_one_way():
         ("pool", "from ..curve import records"),
         ("report", "import freewidth"),
         ("bulk", "from freewidth import measure"),
-        ("verification", "from freewidth.solve.space import Space"),
+        ("verification", "from freewidth.geometry.space import Space"),
         ("verification", "import freewidth.quota.apportion"),
         ("verification", "from freewidth.curve import verdicts"),
     ],
@@ -88,7 +111,9 @@ def test_an_import_against_the_direction_is_noticed(part, source):
 
 def test_dependencies_are_exactly_what_the_source_imports():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    requirements = project["dependencies"] + project["optional-dependencies"]["dask"]
+    requirements = project["dependencies"] + [
+        name for extra in project["optional-dependencies"].values() for name in extra
+    ]
     modules = {name.split(".")[0] for _, name in imports()} - {"freewidth", *sys.stdlib_module_names}
     owners = packages_distributions()
     used = {owners[module][0].lower().replace("_", "-") for module in modules}

@@ -20,7 +20,7 @@ class TangentCuts:
         self._instance = instance
         self._cuts: dict[frozenset[int], tuple[np.ndarray, float]] = {}
 
-    def tighten(self, floors: np.ndarray, bound: float) -> float:
+    def update_bound(self, floors: np.ndarray, bound: float) -> float:
         instance = self._instance
         self._cut_at(instance.greedy(floors))
         while instance.seconds_left and not closed(instance.best(floors), bound):

@@ -27,7 +27,7 @@ class ThresholdSearch:
         # Levels often ask about the same threshold, and the conflicts do not depend on the floors.
         self._conflicts = lru_cache(maxsize=8)(self._find_conflicts)
 
-    def tighten(self, floors: np.ndarray, bound: float) -> float:
+    def update_bound(self, floors: np.ndarray, bound: float) -> float:
         """Refutations cost the most, so climb from the best selection, which takes only one."""
         thresholds, instance = self._thresholds, self._instance
         high = int(np.searchsorted(thresholds, bound, side="right")) - 1

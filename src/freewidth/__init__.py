@@ -7,7 +7,7 @@ from freewidth.errors import InputError, Interrupted
 
 if TYPE_CHECKING:
     from freewidth.api import measure, select, verify
-    from freewidth.curve.records import Level
+    from freewidth.records import Level
     from freewidth.results import Batch, Curve, Selection, load
 
 __version__ = "0.1.0"
@@ -27,7 +27,7 @@ __all__ = [
 # Loaded on first use, so that importing the package and `--help` need neither NumPy nor Numba.
 _LAZY_EXPORTS = {
     "api": ("measure", "select", "verify"),
-    "curve.records": ("Level",),
+    "records": ("Level",),
     "results": ("Batch", "Curve", "Selection", "load"),
 }
 

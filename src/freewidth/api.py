@@ -6,16 +6,14 @@ from concurrent.futures import Executor
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from freewidth.curve.arguments import seconds, switch, whole_number
 from freewidth.curve.measure import NEEDS_GROUPS, measure_pool
-from freewidth.curve.records import CurveRecord
-from freewidth.curve.request import Request, make_request
-from freewidth.curve.schedule import Effort, Progress
 from freewidth.curve.select import select_pool
 from freewidth.errors import InputError, Interrupted
+from freewidth.option_checks import seconds, switch, whole_number
+from freewidth.options import Progress, ReadOptions, Request, SolveParameters, make_request
 from freewidth.pool.dataset import Dataset, read_dataset
-from freewidth.pool.options import ReadOptions
 from freewidth.quota.amounts import Amounts
+from freewidth.records import CurveRecord
 from freewidth.results import Batch, Curve, Selection, load, publish
 
 if TYPE_CHECKING:
@@ -111,9 +109,8 @@ def measure(
         Interrupted: After Ctrl-C; its `result` holds what was known.
     """
     arguments = dict(locals())
-    request = _request(arguments, vary=vary, caps=caps, max_cost=max_cost)
-    effort = _effort(time_limit, workers, seed, progress)
-    diagnostics, projection = switch(diagnostics, "diagnostics"), switch(projection, "projection")
+    request = _request(arguments, vary=vary, caps=caps, max_cost=max_cost, diagnostics=diagnostics)
+    parameters = _effort(time_limit, workers, seed, progress)
     if group is None:
         raise InputError(NEEDS_GROUPS)
     _check_many_curves(by, resample, executor, scheduler)
@@ -121,9 +118,7 @@ def measure(
     if by is not None:
         from freewidth.bulk.batch import measure_by
 
-        batch = measure_by(
-            dataset, request, effort, diagnostics=diagnostics, executor=executor, scheduler=scheduler
-        )
+        batch = measure_by(dataset, request, parameters, executor=executor, scheduler=scheduler)
         return _finished(publish(batch))
     if resample is not None:
         from freewidth.bulk.resample import check_resample
@@ -132,14 +127,10 @@ def measure(
     pool = dataset.pool()
     if resample is None:
         del dataset  # the unscaled copy would only take memory from the solve
-    record = measure_pool(pool, request, effort, projection)
+    record = measure_pool(pool, request, parameters)
     try:
-        if diagnostics and not record.interrupted:
-            from freewidth.diagnose.measures import diagnose
-
-            record = replace(record, diagnostics=diagnose(pool, request, record))
         if resample is not None and not record.interrupted:
-            record = _resampled(record, dataset, request, effort, resample, executor, scheduler)
+            record = _resampled(record, dataset, request, parameters, resample, executor, scheduler)
     except KeyboardInterrupt:
         record = replace(record, interrupted=True)
     return _finished(publish(record))
@@ -200,9 +191,9 @@ def select(
     """
     arguments = dict(locals())
     request = _request(arguments, seats=seats, floors=floors, group_caps=caps)
-    effort, projection = _effort(time_limit, workers, seed, progress), switch(projection, "projection")
+    parameters = _effort(time_limit, workers, seed, progress)
     pool = read_dataset(data, _read_options(arguments, request)).pool()
-    return _finished(publish(select_pool(pool, request, effort, projection)))
+    return _finished(publish(select_pool(pool, request, parameters)))
 
 
 def verify(
@@ -238,7 +229,7 @@ def verify(
 def _request(arguments: Mapping[str, Any], **own: Any) -> Request:
     shared = ("objective", "lower_is_better", "diversity", "shares", "apportion", "at_least", "at_most")
     has_score = arguments["score"] is not None
-    own["show_pool"] = arguments["show_pool"]
+    own |= {name: arguments[name] for name in ("show_pool", "projection")}
     return make_request(
         arguments["k"], has_score=has_score, **{name: arguments[name] for name in shared}, **own
     )
@@ -252,10 +243,10 @@ def _read_options(arguments: Mapping[str, Any], request: Request) -> ReadOptions
 
 def _effort(
     time_limit: object, workers: object, seed: object, progress: Callable[[Progress], None] | None
-) -> Effort:
+) -> SolveParameters:
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of one argument, or None, not {progress!r}.")
-    return Effort(
+    return SolveParameters(
         time_limit=seconds(time_limit, "--time-limit"),
         workers=None if workers is None else whole_number(workers, "--workers", 1, MAX_WORKERS),
         seed=whole_number(seed, "--seed", 0, MAX_SEED),
@@ -275,14 +266,14 @@ def _resampled(
     record: CurveRecord,
     dataset: Dataset,
     request: Request,
-    effort: Effort,
+    parameters: SolveParameters,
     count: int,
     executor: Executor | None,
     scheduler: str | None,
 ) -> CurveRecord:
     from freewidth.bulk.resample import resample
 
-    found = resample(dataset, request, effort, count, executor=executor, scheduler=scheduler)
+    found = resample(dataset, request, parameters, count, executor=executor, scheduler=scheduler)
     return replace(record, resample=found, interrupted=found["interrupted"])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, overload
 
-from freewidth.curve.records import BatchRecord, CurveRecord, SelectionRecord
+from freewidth.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.report import saved
 from freewidth.report.backend import load_matplotlib
 

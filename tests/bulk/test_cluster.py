@@ -10,7 +10,7 @@ import pytest
 import freewidth as fw
 from freewidth.bulk.backlog import Pools
 from freewidth.bulk.dispatch import run_all
-from freewidth.curve.schedule import Effort
+from freewidth.options import SolveParameters
 
 OPTIONS = {"k": 5, "group": "team", "by": "site"}
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -92,8 +92,11 @@ def test_an_unfit_cluster_is_refused_and_a_lost_one_leaves_the_finished_pools(ta
         if progress.closed:
             cluster.scheduler.kill()
 
-    pools, effort = Pools([1] * 500, lambda pool: pool), Effort(workers=1, progress=kill_scheduler)
-    harvest = run_all(lambda pool, effort: pool, pools, effort, None, cluster.address)
+    pools, parameters = (
+        Pools([1] * 500, lambda pool: pool),
+        SolveParameters(workers=1, progress=kill_scheduler),
+    )
+    harvest = run_all(lambda pool, parameters: pool, pools, parameters, None, cluster.address)
     assert harvest.answers and harvest.failures
     assert len(harvest.answers) + len(harvest.failures) == 500
 

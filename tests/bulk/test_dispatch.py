@@ -12,7 +12,7 @@ import freewidth as fw
 from freewidth.bulk.backlog import Pools
 from freewidth.bulk.dispatch import run_all
 from freewidth.bulk.local import LocalWorkers
-from freewidth.curve.schedule import Effort
+from freewidth.options import SolveParameters
 
 OPTIONS = {"k": 5, "group": "team", "by": "site"}
 
@@ -37,14 +37,20 @@ def test_results_are_the_same_on_processes(table, eager_workers):
 
 
 def test_quick_work_stays_in_this_process():
-    harvest = run_all(lambda pool, effort: os.getpid(), numbered(20), Effort(workers=4), None, None)
+    harvest = run_all(
+        lambda pool, parameters: os.getpid(), numbered(20), SolveParameters(workers=4), None, None
+    )
     assert set(harvest.answers.values()) == {os.getpid()}
 
 
 def test_slow_work_is_shared_with_a_second_process(monkeypatch):
     monkeypatch.setattr("freewidth.bulk.dispatch.WORTH_STARTING_SECONDS", 0.1)
     harvest = run_all(
-        lambda pool, effort: time.sleep(0.03) or os.getpid(), numbered(20), Effort(workers=2), None, None
+        lambda pool, parameters: time.sleep(0.03) or os.getpid(),
+        numbered(20),
+        SolveParameters(workers=2),
+        None,
+        None,
     )
     assert len(harvest.answers) == 20
     assert len(set(harvest.answers.values())) == 2
@@ -56,7 +62,11 @@ def test_this_process_does_it_all_where_no_other_can_start(eager_workers, monkey
 
     monkeypatch.setattr("freewidth.bulk.dispatch.LocalWorkers", refuse)
     harvest = run_all(
-        lambda pool, effort: time.sleep(0.002) or pool, numbered(9), Effort(workers=2), None, None
+        lambda pool, parameters: time.sleep(0.002) or pool,
+        numbered(9),
+        SolveParameters(workers=2),
+        None,
+        None,
     )
     assert harvest.answers == {pool: pool for pool in range(9)}
 
@@ -66,16 +76,22 @@ def test_every_pool_runs_once_with_one_thread_and_the_whole_limit(monkeypatch, d
     monkeypatch.setattr("freewidth.bulk.chunk.CHUNK_DEADLINE", deadline)
     seen = []
     with ThreadPoolExecutor(2) as threads:
-        effort = Effort(time_limit=7.0, workers=2, seed=5)
+        parameters = SolveParameters(time_limit=7.0, workers=2, seed=5)
         harvest = run_all(
-            lambda pool, effort: seen.append(pool) or (pool, effort), numbered(300), effort, threads, None
+            lambda pool, parameters: seen.append(pool) or (pool, parameters),
+            numbered(300),
+            parameters,
+            threads,
+            None,
         )
     assert sorted(seen) == list(range(300))
-    assert harvest.answers == {pool: (pool, Effort(time_limit=7.0, workers=1, seed=5)) for pool in range(300)}
+    assert harvest.answers == {
+        pool: (pool, SolveParameters(time_limit=7.0, workers=1, seed=5)) for pool in range(300)
+    }
 
 
 def test_an_unexpected_error_costs_one_pool():
-    harvest = run_all(lambda pool, effort: 6 // pool, numbered(4), Effort(workers=1), None, None)
+    harvest = run_all(lambda pool, parameters: 6 // pool, numbered(4), SolveParameters(workers=1), None, None)
     assert harvest.answers == {1: 6, 2: 3, 3: 2}
     assert "ZeroDivisionError" in harvest.failures[0]
 
@@ -83,9 +99,9 @@ def test_an_unexpected_error_costs_one_pool():
 def test_a_pool_that_kills_its_worker_takes_no_other_with_it():
     with LocalWorkers(1) as workers:
         harvest = run_all(
-            lambda pool, effort: os._exit(1) if pool == 11 else pool,
+            lambda pool, parameters: os._exit(1) if pool == 11 else pool,
             numbered(30),
-            Effort(workers=1),
+            SolveParameters(workers=1),
             workers,
             None,
         )
@@ -96,12 +112,12 @@ def test_a_pool_that_kills_its_worker_takes_no_other_with_it():
 def test_an_executor_that_stops_leaves_the_finished_pools():
     threads = ThreadPoolExecutor(1)
 
-    def job(pool, effort):
+    def job(pool, parameters):
         if pool == 3:
             threads.shutdown(wait=False)
         return pool
 
-    harvest = run_all(job, numbered(100), Effort(workers=1), threads, None)
+    harvest = run_all(job, numbered(100), SolveParameters(workers=1), threads, None)
     assert {0, 1, 2, 3} <= set(harvest.answers)
     assert sorted([*harvest.answers, *harvest.failures]) == list(range(100))
     assert "stopped taking work" in harvest.failures[99]

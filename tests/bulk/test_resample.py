@@ -5,8 +5,8 @@ import pytest
 
 import freewidth as fw
 from freewidth.bulk.resample import subsample_rows
+from freewidth.options import ReadOptions
 from freewidth.pool.dataset import read_dataset
-from freewidth.pool.options import ReadOptions
 
 POINTS = np.random.default_rng(3).normal(size=(30, 2))
 GROUPS = np.arange(30) % 3

@@ -13,8 +13,7 @@ from click.testing import CliRunner
 import freewidth as fw
 from freewidth.cli import main
 from freewidth.cli.progress import COMPILING
-from freewidth.curve.schedule import Progress
-from freewidth.pool.options import ReadOptions
+from freewidth.options import Progress, ReadOptions
 from tests.report.samples import PENGUINS, sample
 
 POOL = "id,x,g\n001,0,A\n002,10,A\n003,1,A\n004,20,B\n005,30,B\n006,21,B\n007,15,C\n"

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from freewidth import InputError
-from freewidth.curve.request import make_request
+from freewidth.options import make_request
 
 
 @pytest.mark.parametrize(
@@ -61,5 +61,5 @@ def test_a_request_pickles():
 
 
 def test_the_package_and_its_requests_load_without_numpy():
-    code = "import sys, freewidth, freewidth.curve.request; sys.exit('numpy' in sys.modules)"
+    code = "import sys, freewidth, freewidth.options; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import freewidth as fw
-from freewidth.curve import survey
-from freewidth.curve.schedule import Solved
-from freewidth.curve.verdicts import Yardstick
-from freewidth.solve.problem import Outcome
+from freewidth.curve import measure as measuring
+from freewidth.search.baseline import Baseline
+from freewidth.search.objective import Outcome
+from freewidth.search.solve import Solved
 
 ROWS = np.arange(4)
 
@@ -29,7 +29,7 @@ ROWS = np.arange(4)
     ],
 )
 def test_costs_and_their_ranges(baseline, level, verdict, cost, cost_range):
-    yardstick, outcome = Yardstick(*baseline, tolerance=0), Outcome(ROWS, *level)
+    yardstick, outcome = Baseline(*baseline, tolerance=0), Outcome(ROWS, *level)
     assert yardstick.verdict(outcome) == verdict
     assert (yardstick.cost(outcome), yardstick.cost_range(outcome)) == (cost, cost_range)
 
@@ -38,7 +38,7 @@ def test_costs_and_their_ranges(baseline, level, verdict, cost, cost_range):
 def stopped(monkeypatch):
     def measure(known, interrupted=False, **options):
         outcomes = [Outcome(None if value == -inf else ROWS, value, bound) for value, bound in known]
-        monkeypatch.setattr(survey, "solve_levels", lambda *_: Solved(outcomes, None, interrupted))
+        monkeypatch.setattr(measuring, "solve_levels", lambda *_: Solved(outcomes, None, interrupted))
         options = {"group": list("AAAABBBB"), "scale": "none"} | options
         curve = fw.measure(np.arange(8.0)[:, None], 4, **options)
         json.dumps(curve.to_dict(), allow_nan=False)

@@ -1,8 +1,8 @@
 import pytest
 
-from freewidth.pool import delimited, frames, sources
+from freewidth.options import ReadOptions
 from freewidth.pool.dataset import read_dataset
-from freewidth.pool.options import ReadOptions
+from freewidth.read import delimited, frames, sources
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ import openpyxl
 import pytest
 
 from freewidth.errors import InputError
-from freewidth.pool.options import ReadOptions
-from freewidth.pool.sources import open_source
+from freewidth.options import ReadOptions
+from freewidth.read.sources import open_source
 
 # fmt: off
 WORDS = [
@@ -41,14 +41,16 @@ def saved(rows, form):
 def test_a_clean_table_is_read_whole_or_refused(save, form):
     cases, refused = 25 if form == "xlsx" else 150, 0
     for seed in range(cases):
-        dice = random.Random(seed)
-        names = ["name", "label", "text"][: dice.randint(1, 3)] + ["x", "y"][: dice.randint(1, 2)]
-        dice.shuffle(names)
-        rows = [
-            [dice.randint(0, 9) if name in "xy" else dice.choice(WORDS) for name in names]
-            for _ in range(dice.choice([3, 5, 12]))
+        random_state = random.Random(seed)
+        names = ["name", "label", "text"][: random_state.randint(1, 3)] + ["x", "y"][
+            : random_state.randint(1, 2)
         ]
-        options = ReadOptions(id=dice.choice(["name", None]))
+        random_state.shuffle(names)
+        rows = [
+            [random_state.randint(0, 9) if name in "xy" else random_state.choice(WORDS) for name in names]
+            for _ in range(random_state.choice([3, 5, 12]))
+        ]
+        options = ReadOptions(id=random_state.choice(["name", None]))
         try:
             table = open_source(save(saved([names, *rows], form)), options).content
         except InputError:

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from benchmarks import fuzz_input
+from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.pool import limits
+from freewidth.options import ReadOptions
 from freewidth.pool.dataset import read_dataset
-from freewidth.pool.options import ReadOptions
 
 TABLE = 'id,x,g\n007,0,a\n7,10,a\n"c,d",500,b\n@e,20,c\n'
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from freewidth.errors import InputError
-from freewidth.pool.options import ReadOptions
-from freewidth.pool.sources import open_source
+from freewidth.options import ReadOptions
+from freewidth.read.sources import open_source
 
 CLEAN = "x,y,g\n1.5,1200,café\n2.25,30,b\n-4,5000,café\n8,7,b\n3,9,b\n"
 BODY = CLEAN.partition("\n")[2]

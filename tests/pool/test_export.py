@@ -9,8 +9,8 @@ import pytest
 
 from freewidth.errors import InputError
 from freewidth.files import write_atomically
+from freewidth.options import ReadOptions
 from freewidth.pool.export import write_rows
-from freewidth.pool.options import ReadOptions
 
 TABLE = 'Title\nid,x,zip,note\n007,1.50,02134,=1+1\n8,2,10001,plain\n\n9,-3.25,10002,"é, ""so"""\n'
 OPTIONS = ReadOptions()

@@ -16,11 +16,11 @@ import pyarrow.parquet
 import pytest
 import scipy.sparse
 
+from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.pool import limits
-from freewidth.pool.frames import read_arrow
-from freewidth.pool.options import ReadOptions
-from freewidth.pool.sources import open_source
+from freewidth.options import ReadOptions
+from freewidth.read.frames import read_arrow
+from freewidth.read.sources import open_source
 
 FRAME = pd.DataFrame(
     {"id": ["007", "008", "010"], "x": [1.5, 2.0, 4.0], "n": [3, 1, 2], "g": ["b", "a", "b"]}
@@ -241,7 +241,7 @@ def test_small_input_loads_no_heavy_library(save):
 def test_a_small_parquet_file_of_long_cells_is_refused_for_its_size_in_memory(tmp_path, monkeypatch, cell):
     path = tmp_path / "long.parquet"
     pl.DataFrame({"long": [cell]}).join(pl.DataFrame({"x": range(2000)}), how="cross").write_parquet(path)
-    monkeypatch.setattr("freewidth.pool.limits.memory_size", lambda: 10**8)
+    monkeypatch.setattr("freewidth.limits.memory_size", lambda: 10**8)
     with pytest.raises(InputError, match=r"Parquet file needs about 0\.2 GB"):
         read_arrow(path.read_bytes())
 

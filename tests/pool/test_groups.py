@@ -4,8 +4,8 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.pool import limits
 
 PEOPLE = {"age": [24.5, 25, 60, 70], "sex": list("mffm"), "race": list("bbab"), "x": [1, 2, 3, 5]}
 

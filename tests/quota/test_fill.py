@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from freewidth.quota.allowance import allowing
+from freewidth.deadline import Deadline, OutOfTime
 from freewidth.quota.fill import fill
 from freewidth.quota.model import Membership, Quota
 from freewidth.quota.pick import Ranking, rows_meeting
@@ -40,9 +40,8 @@ def test_every_seat_is_reserved_in_every_column_and_no_program_is_needed(columns
 
 def test_a_large_fill_stops_when_time_is_up():
     _, membership, quota = tight(6, 10, 1000)
-    with allowing(lambda: 0.0):
-        fill(membership, quota, 1000, membership.included_cells)
-        pytest.fail("it went on")
+    with pytest.raises(OutOfTime):
+        fill(membership, quota, 1000, membership.included_cells, Deadline.after(0))
 
 
 @pytest.mark.parametrize(("columns", "seed"), list(product((2, 3), range(30))))

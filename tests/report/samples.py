@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 import freewidth as fw
-from freewidth.curve import survey
-from freewidth.solve.problem import Outcome
+from freewidth.search.objective import Outcome
+from freewidth.search.solve import solve_levels
 
 PENGUINS = Path(__file__).resolve().parents[2] / "examples" / "penguins.csv"
 HOSTILE = ["=1+1", "<script>alert(1)</script>", "[red]x[/bold]", "$x^$", "\x1b[31mred\u202e"]
@@ -46,13 +46,15 @@ def applicants():
 
 def stopped_early(change, job):
     """The job's result if the search had ended with `change(index, outcome)` in place of each outcome."""
-    solve_levels = survey.solve_levels
 
     def solve(*arguments):
         solved = solve_levels(*arguments)
         return replace(solved, outcomes=[change(*pair) for pair in enumerate(solved.outcomes)])
 
-    with patch.object(survey, "solve_levels", solve):
+    with (
+        patch("freewidth.curve.measure.solve_levels", solve),
+        patch("freewidth.curve.select.solve_levels", solve),
+    ):
         return job()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import freewidth as fw
-from freewidth.curve.records import Projection
+from freewidth.records import Projection
 from freewidth.report.contents import document
 from freewidth.report.page import page
 from tests.report.samples import HOSTILE, NAMES, applicants, sample

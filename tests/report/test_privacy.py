@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import freewidth as fw
-from freewidth.curve.density import density_of
+from freewidth.analysis.density import density_of
 from freewidth.report.page import page
 
 

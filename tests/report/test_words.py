@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from freewidth.phrases import listed, spans
+from freewidth.phrases import listed, number_ranges
 from freewidth.report.words import number, percent, percent_range, printable
 
 
@@ -38,7 +38,7 @@ def test_lists():
         "a, b, c and d",
         "a, b, c and 2 more",
     ]
-    assert spans([12, 3, 7, 8, 9]) == "3, 7 to 9 and 12"
+    assert number_ranges([12, 3, 7, 8, 9]) == "3, 7 to 9 and 12"
 
 
 def test_only_control_codes_are_spelled_out():

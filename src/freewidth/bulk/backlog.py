@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Generic
 
 from freewidth.bulk.chunk import Answer, ChunkResult, Failure, Job, run_chunk
-from freewidth.curve.schedule import Effort
+from freewidth.options import SolveParameters
 from freewidth.pool.dataset import Dataset
 
 # Long enough to hide the cost of a task, short enough to keep the workers level at the end.
@@ -26,8 +26,8 @@ class Pools:
 
 
 class Backlog(Generic[Answer]):
-    def __init__(self, job: Job[Answer], pools: Pools, effort: Effort) -> None:
-        self.job, self.pools, self.effort = job, pools, effort
+    def __init__(self, job: Job[Answer], pools: Pools, parameters: SolveParameters) -> None:
+        self.job, self.pools, self.parameters = job, pools, parameters
         self.outcomes: dict[int, Answer | Failure] = {}
         # Largest first, so that no core begins a long solve while the others are finishing.
         self.waiting = deque(sorted(range(len(pools.sizes)), key=lambda pool: -pools.sizes[pool]))
@@ -58,7 +58,9 @@ class Backlog(Generic[Answer]):
     def _submit(self, executor: Executor, queue: deque[int], size: int) -> None:
         size = max(1, min(size, CHUNK_ROWS // max(1, self.pools.sizes[queue[0]])))
         chunk = [queue[place] for place in range(size)]
-        future = executor.submit(run_chunk, self.job, [self.pools.cut(pool) for pool in chunk], self.effort)
+        future = executor.submit(
+            run_chunk, self.job, [self.pools.cut(pool) for pool in chunk], self.parameters
+        )
         self.in_flight[future] = chunk
         for _ in chunk:  # only now, so that a refused chunk keeps its place
             queue.popleft()

@@ -10,19 +10,17 @@ from freewidth.bulk.backlog import Pools
 from freewidth.bulk.dispatch import run_all
 from freewidth.bulk.job import measure_curve
 from freewidth.bulk.summary import summarise_batch
-from freewidth.curve.records import BatchRecord
-from freewidth.curve.request import Request
-from freewidth.curve.schedule import Effort
 from freewidth.errors import InputError
+from freewidth.options import Request, SolveParameters
 from freewidth.pool.dataset import Dataset
+from freewidth.records import BatchRecord
 
 
 def measure_by(
     dataset: Dataset,
     request: Request,
-    effort: Effort,
+    parameters: SolveParameters,
     *,
-    diagnostics: bool = False,
     executor: Executor | None = None,
     scheduler: str | None = None,
 ) -> BatchRecord:
@@ -37,7 +35,7 @@ def measure_by(
     sizes = np.bincount(by.codes, minlength=len(by.labels))
     ends = np.cumsum(sizes)
     pools = Pools(sizes.tolist(), lambda pool: dataset.take(order[ends[pool] - sizes[pool] : ends[pool]]))
-    harvest = run_all(partial(measure_curve, request, diagnostics), pools, effort, executor, scheduler)
+    harvest = run_all(partial(measure_curve, request), pools, parameters, executor, scheduler)
 
     curves = {by.labels[pool]: curve for pool, curve in harvest.answers.items()}
     failures = {by.labels[pool]: message for pool, message in harvest.failures.items()}
@@ -45,8 +43,8 @@ def measure_by(
         label, message = next(iter(failures.items()))
         raise InputError(f"No pool by {by.name!r} could be measured. The first, {label!r}: {message}")
     summary = summarise_batch(curves.values(), len(by.labels))
-    if diagnostics and curves:
-        from freewidth.diagnose.findings import summarise
+    if request.diagnostics and curves:
+        from freewidth.analysis.findings import summarise
 
         summary["findings"] = summarise(list(curves.values()))
     return BatchRecord(

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from freewidth.curve.schedule import Effort
 from freewidth.errors import InputError
+from freewidth.options import SolveParameters
 from freewidth.pool.dataset import Dataset
 
 Answer = TypeVar("Answer")
 # A job must pickle, and raises KeyboardInterrupt if Ctrl-C cut its pool short.
-Job = Callable[[Dataset, Effort], Answer]
+Job = Callable[[Dataset, SolveParameters], Answer]
 
 # A chunk hands back the pools that it has not begun by then. One hard pool thus holds up
 # no others, and an interrupt loses little finished work.
@@ -29,20 +29,22 @@ class ChunkResult(Generic[Answer]):
     seconds: float
 
 
-def attempt(job: Job[Answer], dataset: Dataset, effort: Effort) -> Answer | Failure:
+def attempt(job: Job[Answer], dataset: Dataset, parameters: SolveParameters) -> Answer | Failure:
     try:
-        return job(dataset, effort)
+        return job(dataset, parameters)
     except InputError as error:
         return Failure(str(error))
     except Exception as error:  # whatever went wrong here must not cost the other pools their curves
         return Failure(f"Unexpected {type(error).__name__}: {error}")
 
 
-def run_chunk(job: Job[Answer], datasets: Sequence[Dataset], effort: Effort) -> ChunkResult[Answer]:
+def run_chunk(
+    job: Job[Answer], datasets: Sequence[Dataset], parameters: SolveParameters
+) -> ChunkResult[Answer]:
     start = time.monotonic()
     outcomes = []
     for dataset in datasets:
-        outcomes.append(attempt(job, dataset, effort))
+        outcomes.append(attempt(job, dataset, parameters))
         if time.monotonic() - start > CHUNK_DEADLINE:
             break
     return ChunkResult(outcomes, time.monotonic() - start)

@@ -10,8 +10,9 @@ from freewidth.bulk.backlog import Backlog, Pools
 from freewidth.bulk.chunk import Answer, Failure, Job, attempt
 from freewidth.bulk.cluster import client_executor, dask_executor, is_dask_client
 from freewidth.bulk.local import LocalWorkers
-from freewidth.curve.schedule import Effort, Progress, available_cores
 from freewidth.errors import InputError
+from freewidth.kernels.workers import available_cores
+from freewidth.options import Progress, SolveParameters
 
 POLL_SECONDS = 0.05
 # An executor does not say how many tasks it runs at once. `workers` can.
@@ -31,16 +32,20 @@ class Harvest(Generic[Answer]):
 
 
 def run_all(
-    job: Job[Answer], pools: Pools, effort: Effort, executor: Executor | None, scheduler: str | None
+    job: Job[Answer],
+    pools: Pools,
+    parameters: SolveParameters,
+    executor: Executor | None,
+    scheduler: str | None,
 ) -> Harvest[Answer]:
     """Every pool gets one thread, the same seed and the whole time limit, so its place does not matter."""
     if executor is not None and scheduler is not None:
         raise InputError("Give either executor or scheduler, not both.")
     if executor is not None and not callable(getattr(executor, "submit", None)):
         raise InputError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}.")
-    backlog = Backlog(job, pools, replace(effort, workers=1, progress=None))
-    meter = _Meter(backlog, effort)
-    width = effort.workers or ASSUMED_WIDTH
+    backlog = Backlog(job, pools, replace(parameters, workers=1, progress=None))
+    meter = _Meter(backlog, parameters)
+    width = parameters.workers or ASSUMED_WIDTH
     interrupted = False
     try:
         if scheduler is not None:
@@ -52,7 +57,7 @@ def run_all(
         elif executor is not None:
             _run_on(executor, width, backlog, meter, connected=lambda: True)
         else:
-            _LocalRun(backlog, meter, effort.workers or available_cores()).run()
+            _LocalRun(backlog, meter, parameters.workers or available_cores()).run()
         meter.report()
     except KeyboardInterrupt:
         backlog.keep_finished()
@@ -68,9 +73,9 @@ def run_all(
 class _Meter:
     """Progress in pools, where a single curve counts levels."""
 
-    def __init__(self, backlog: Backlog[Answer], effort: Effort) -> None:
+    def __init__(self, backlog: Backlog[Answer], parameters: SolveParameters) -> None:
         self._outcomes, self._total = backlog.outcomes, len(backlog.pools.sizes)
-        self._listener = effort.progress
+        self._listener = parameters.progress
         self._start = time.monotonic()
 
     def report(self, compiling: bool = False) -> None:
@@ -111,12 +116,12 @@ class _LocalRun(Generic[Answer]):
     def run(self) -> None:
         backlog = self._backlog
         # The search reports between its slices, which keeps the workers fed during a long solve here.
-        effort = replace(backlog.effort, progress=lambda progress: self._tend(progress.compiling))
+        parameters = replace(backlog.parameters, progress=lambda progress: self._tend(progress.compiling))
         try:
             while not backlog.finished:
                 if backlog.waiting:
                     pool = backlog.waiting.popleft()
-                    backlog.outcomes[pool] = attempt(backlog.job, backlog.pools.cut(pool), effort)
+                    backlog.outcomes[pool] = attempt(backlog.job, backlog.pools.cut(pool), parameters)
                     self._warm_since = min(self._warm_since, time.monotonic())
                 elif backlog.in_flight:
                     backlog.collect(POLL_SECONDS)

@@ -3,19 +3,13 @@
 from dataclasses import replace
 
 from freewidth.curve.measure import measure_pool
-from freewidth.curve.records import CurveRecord
-from freewidth.curve.request import Request
-from freewidth.curve.schedule import Effort
+from freewidth.options import Request, SolveParameters
 from freewidth.pool.dataset import Dataset
+from freewidth.records import CurveRecord
 
 
-def measure_curve(request: Request, diagnostics: bool, dataset: Dataset, effort: Effort) -> CurveRecord:
-    pool = dataset.pool()
-    curve = measure_pool(pool, request, effort, projection=False)
+def measure_curve(request: Request, dataset: Dataset, parameters: SolveParameters) -> CurveRecord:
+    curve = measure_pool(dataset.pool(), replace(request, projection=False), parameters)
     if curve.interrupted:  # the search caught Ctrl-C, which was meant for the whole run
         raise KeyboardInterrupt
-    if diagnostics:
-        from freewidth.diagnose.measures import diagnose
-
-        curve = replace(curve, diagnostics=diagnose(pool, request, curve))
     return curve

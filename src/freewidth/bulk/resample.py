@@ -1,6 +1,7 @@
 """How M* moves when a tenth of the rows is left out."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -12,9 +13,8 @@ from freewidth.bulk.dispatch import run_all
 from freewidth.bulk.job import measure_curve
 from freewidth.bulk.spread import spread, tally
 from freewidth.bulk.summary import free_level
-from freewidth.curve.request import Request
-from freewidth.curve.schedule import Effort
 from freewidth.errors import InputError
+from freewidth.options import Request, SolveParameters
 from freewidth.pool.dataset import Dataset
 
 PERCENT_KEPT = 90
@@ -38,7 +38,7 @@ def check_resample(dataset: Dataset, k: int, count: int) -> None:
 def resample(
     dataset: Dataset,
     request: Request,
-    effort: Effort,
+    parameters: SolveParameters,
     count: int,
     *,
     executor: Executor | None = None,
@@ -57,14 +57,14 @@ def resample(
     """
     check_resample(dataset, request.k, count)
     count, size = int(count), _subsample_size(dataset)
-    pools = Pools([size] * count, lambda draw: dataset.take(subsample_rows(dataset, effort.seed, draw)))
-    harvest = run_all(partial(_free_level_of, request), pools, effort, executor, scheduler)
+    pools = Pools([size] * count, lambda draw: dataset.take(subsample_rows(dataset, parameters.seed, draw)))
+    harvest = run_all(partial(_free_level_of, request), pools, parameters, executor, scheduler)
     settled = [value for value in harvest.answers.values() if value is not None]
     return {
         "count": count,
         "fraction": PERCENT_KEPT / 100,
         "rows": size,
-        "seed": effort.seed,
+        "seed": parameters.seed,
         "measure": "free_cap" if request.vary == "caps" else "free_seats",
         "values": [harvest.answers.get(draw) for draw in range(count)],
         "settled": len(settled),
@@ -91,5 +91,5 @@ def _subsample_size(dataset: Dataset) -> int:
     return max(dataset.size * PERCENT_KEPT // 100, len(dataset.included))
 
 
-def _free_level_of(request: Request, dataset: Dataset, effort: Effort) -> int | None:
-    return free_level(measure_curve(request, False, dataset, effort))
+def _free_level_of(request: Request, dataset: Dataset, parameters: SolveParameters) -> int | None:
+    return free_level(measure_curve(replace(request, diagnostics=False), dataset, parameters))

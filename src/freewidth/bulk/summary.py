@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from freewidth.bulk.spread import spread, tally
-from freewidth.curve.records import CurveRecord
+from freewidth.records import CurveRecord
 
 
 def free_level(curve: CurveRecord) -> int | None:

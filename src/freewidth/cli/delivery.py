@@ -10,8 +10,8 @@ from freewidth.cli.progress import solve_progress
 from freewidth.cli.streams import is_terminal, say, tell
 from freewidth.errors import InputError, Interrupted
 from freewidth.files import check_writable
+from freewidth.options import ReadOptions
 from freewidth.pool.export import ROW_FORMATS, check_target, write_rows
-from freewidth.pool.options import ReadOptions
 from freewidth.report.outputs import EXTENSIONS, extension_of
 from freewidth.report.saved import to_json
 from freewidth.results import Batch, Curve, Selection

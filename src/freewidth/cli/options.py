@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from freewidth.curve.request import FAMILIES, OBJECTIVES
-from freewidth.pool.options import METRICS, SCALES
+from freewidth.geometry.metrics import METRICS
+from freewidth.objectives.table import NAMES as OBJECTIVES
+from freewidth.options import FAMILIES, SCALES
 from freewidth.quota.terms import RULES
 
 Decorator = Callable[[Any], Any]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from freewidth.cli.streams import is_terminal, tell
 
 if TYPE_CHECKING:
-    from freewidth.curve.schedule import Progress
+    from freewidth.options import Progress
 
 COMPILING = "Compiling the search for this machine. Later runs skip this, if the result can be cached."
 

@@ -2,23 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from freewidth.curve import notes, verdicts
-from freewidth.curve.goal import Goal
-from freewidth.curve.picture import picture_of
-from freewidth.curve.records import CurveRecord, Level
-from freewidth.curve.request import Request
-from freewidth.curve.schedule import Effort
-from freewidth.curve.survey import Survey
+from freewidth.curve import notes
+from freewidth.curve.header import build_header
+from freewidth.curve.instance import Instance
+from freewidth.curve.levels import LevelRecords
+from freewidth.curve.verdicts import FreeSeats, Verdicts, free_cap, last_affordable
+from freewidth.deadline import Deadline
 from freewidth.errors import InputError
-from freewidth.pool.limits import check_memory
+from freewidth.limits import check_memory
+from freewidth.options import Request, SolveParameters
 from freewidth.pool.model import Pool
-from freewidth.quota.allowance import countdown
 from freewidth.quota.model import Quota
-from freewidth.quota.scheme import Scheme
+from freewidth.records import CurveRecord
+from freewidth.search.solve import solve_levels
 
 NEEDS_GROUPS = (
     "A cost curve needs groups. Name their column with --group, or use select to choose rows without a quota."
@@ -28,73 +27,80 @@ SECONDS_PER_LEVEL_ENTRY = 1.5e-7
 LEAST_SHARE_FOR_SEARCH = 0.1
 
 
-def measure_pool(pool: Pool, request: Request, effort: Effort, projection: bool = True) -> CurveRecord:
+def measure_pool(pool: Pool, request: Request, parameters: SolveParameters) -> CurveRecord:
     if not pool.groupings:
         raise InputError(NEEDS_GROUPS)
-    seconds_left = countdown(effort.time_limit)
-    goal = Goal.of(pool, request, effort.seed)
-    scheme = Scheme(pool.groupings, goal.problem.membership, request, request.k)
-    groups = scheme.membership.set_count
-    needed = request.k * (request.k + groups) * BYTES_PER_LEVEL_ENTRY
-    check_memory(f"A curve with k = {request.k:,} and {groups:,} groups", needed)
-    vary = _vary_caps if request.vary == "caps" else _vary_floors
-    fields = vary(goal, scheme, replace(effort, time_limit=seconds_left()))
-    if projection:
-        fields["projection"] = picture_of(goal, (fields["baseline"], *fields["levels"]))
-    proven = all(
-        level.status in ("optimal", "infeasible") for level in (fields["baseline"], *fields["levels"])
-    )
-    return CurveRecord(**fields, proven=proven, vary=request.vary, max_cost=request.max_cost)
-
-
-def _vary_floors(goal: Goal, scheme: Scheme, effort: Effort) -> dict[str, Any]:
-    every_level = range(scheme.k + 1)
-    seconds_left = countdown(effort.time_limit)
-    quotas = scheme.at_levels(every_level)
+    deadline = Deadline.after(parameters.time_limit)
+    instance = Instance.of(pool, request, parameters.seed)
+    quotas = _build_quotas(instance)
     # Writing thousands of groups into thousands of levels takes seconds, which come out of the search's.
-    writing = SECONDS_PER_LEVEL_ENTRY * len(quotas) * scheme.membership.set_count
-    searching = max(seconds_left() - writing, effort.time_limit * LEAST_SHARE_FOR_SEARCH)
-    survey = Survey(goal, scheme, quotas, replace(effort, time_limit=searching))
-    levels = tuple(survey.level(seats, seats=seats) for seats in every_level)
-    free = verdicts.free_seats(levels, [survey.yardstick.matched_by(found) for found in survey.outcomes])
-    top = free["free_seats_range"][0]
-    affordable = _affordable(levels, goal.request)
-    return {
-        **survey.header(top, [*notes.on_paradox(scheme, survey.quotas, levels, top)]),
-        **free,
-        **_who_is_seated(scheme, survey.quotas),
-        "baseline": levels[0],
-        "levels": levels,
-        "affordable_seats": affordable and affordable.seats,
-    }
+    writing = SECONDS_PER_LEVEL_ENTRY * len(quotas) * instance.scheme.membership.set_count
+    searching = max(deadline.seconds_left() - writing, parameters.time_limit * LEAST_SHARE_FOR_SEARCH)
+    solved = solve_levels(instance.objective, quotas, replace(parameters, time_limit=searching))
+    verdicts = Verdicts(instance.objective, quotas, solved)
+    build_record = _caps_record if request.vary == "caps" else _floors_record
+    record = build_record(instance, verdicts, LevelRecords(instance, verdicts, deadline))
+    return (
+        _diagnosed(instance, verdicts, record) if request.diagnostics and not record.interrupted else record
+    )
 
 
-def _vary_caps(goal: Goal, scheme: Scheme, effort: Effort) -> dict[str, Any]:
-    caps = goal.request.caps or scheme.cap_levels()
-    survey = Survey(goal, scheme, [scheme.unrestricted(), *map(scheme.capped, caps)], effort)
-    levels = tuple(survey.level(index, cap=cap) for index, cap in enumerate(caps, 1))
-    affordable = _affordable(levels, goal.request)
-    return {
-        **survey.header(survey.last_free(), []),
-        "baseline": survey.level(0),
-        "levels": levels,
-        "free_cap": verdicts.free_cap(levels),
-        "affordable_cap": affordable and affordable.cap,
-    }
+def _build_quotas(instance: Instance) -> list[Quota]:
+    scheme, k, groups = instance.scheme, instance.request.k, instance.scheme.membership.set_count
+    check_memory(f"A curve with k = {k:,} and {groups:,} groups", k * (k + groups) * BYTES_PER_LEVEL_ENTRY)
+    if instance.request.vary == "caps":
+        return [scheme.unrestricted(), *map(scheme.capped, _cap_levels(instance))]
+    return scheme.at_levels(range(k + 1))
 
 
-def _affordable(levels: Sequence[Level], request: Request) -> Level | None:
-    return None if request.max_cost is None else verdicts.last_affordable(levels, request.max_cost)
+def _cap_levels(instance: Instance) -> Sequence[int]:
+    return instance.request.caps or instance.scheme.cap_levels()
 
 
-def _who_is_seated(scheme: Scheme, quotas: Sequence[Quota]) -> dict[str, Any]:
-    seated = np.array([quota.floors for quota in quotas]) > 0
-    # Level 0 seats nobody, so it can stand for "never".
-    first = scheme.names.per_group(seated.argmax(axis=0))
-    unseated = scheme.names.of_some((index, 0) for index in np.flatnonzero(~seated[-1]).tolist())
-    return {
-        "first_seat": {
-            column: {label: at or None for label, at in firsts.items()} for column, firsts in first.items()
+def _floors_record(instance: Instance, verdicts: Verdicts, records: LevelRecords) -> CurveRecord:
+    request, names = instance.request, instance.scheme.names
+    levels = tuple(records.level(seats, seats=seats) for seats in range(request.k + 1))
+    free, affordable = FreeSeats.of(levels, verdicts), last_affordable(levels, request.max_cost)
+    remarks = list(notes.on_paradox(instance.scheme, verdicts.quotas, levels, free.low))
+    seated = np.array([quota.floors for quota in verdicts.quotas]) > 0
+    first = names.per_group(seated.argmax(axis=0))  # level 0 seats nobody, so it can stand for "never"
+    unseated = names.of_some((index, 0) for index in np.flatnonzero(~seated[-1]).tolist())
+    return CurveRecord(
+        **vars(build_header(instance, verdicts, levels, free.low, remarks)),
+        levels=levels,
+        free_seats=free.low if free.low == free.high else None,
+        free_width=free.low / request.k if free.low == free.high else None,
+        free_through=free.through,
+        free_seats_range=(free.low, free.high),
+        free_seats_estimate=free.estimate,
+        max_cost=request.max_cost,
+        affordable_seats=affordable.seats if affordable else None,
+        first_seat={
+            column: {label: at or None for label, at in ats.items()} for column, ats in first.items()
         },
-        "shut_out": {column: tuple(labels) for column, labels in unseated.items()},
-    }
+        shut_out={column: tuple(labels) for column, labels in unseated.items()},
+    )
+
+
+def _caps_record(instance: Instance, verdicts: Verdicts, records: LevelRecords) -> CurveRecord:
+    levels = tuple(records.level(index, cap=cap) for index, cap in enumerate(_cap_levels(instance), 1))
+    affordable = last_affordable(levels, instance.request.max_cost)
+    return CurveRecord(
+        **vars(build_header(instance, verdicts, (records.level(0), *levels), verdicts.last_free(), [])),
+        vary="caps",
+        levels=levels,
+        free_cap=free_cap(levels),
+        max_cost=instance.request.max_cost,
+        affordable_cap=affordable.cap if affordable else None,
+    )
+
+
+def _diagnosed(instance: Instance, verdicts: Verdicts, record: CurveRecord) -> CurveRecord:
+    from freewidth.analysis.diagnostics import diagnose
+
+    solved = list(zip(verdicts.quotas, verdicts.outcomes, strict=True))
+    try:
+        found = diagnose(instance.pool, instance.objective, solved, instance.shown, record)
+    except KeyboardInterrupt:
+        return replace(record, interrupted=True)
+    return replace(record, diagnostics=found)

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from freewidth.curve.goal import Goal
-from freewidth.curve.records import Level
-from freewidth.curve.verdicts import Yardstick
-from freewidth.phrases import spans
-from freewidth.pool.options import listed, quoted
+from freewidth.phrases import number_ranges, quoted, quoted_list
 from freewidth.quota.model import Quota
 from freewidth.quota.scheme import Scheme
+from freewidth.records import Level
+from freewidth.search.baseline import Baseline
+from freewidth.search.objective import Objective
 
 MOST_CAUSES = 4
 
@@ -27,21 +26,12 @@ def on_groups(scheme: Scheme) -> Iterator[str]:
             )
     unshared = [scheme.names.pairs[index][1] for index, share in scheme.targets.items() if not share]
     if unshared:
-        yield f"--shares leaves no share for {listed(unshared)}, so no seat is apportioned there."
+        yield f"--shares leaves no share for {quoted_list(unshared)}, so no seat is apportioned there."
 
 
-def on_baseline(goal: Goal, yardstick: Yardstick) -> Iterator[str]:
-    if yardstick.bound > yardstick.tolerance:
-        return
-    k, objective = goal.request.k, goal.request.objective
-    if objective == "score":
-        yield "OPT(0) is not positive, so losses are given in the score's own units and not as percentages."
-        return
-    cause = f"any {k} rows hold two at distance 0" if objective == "maxmin" else "all rows are at distance 0"
-    yield (
-        f"OPT(0) = 0, so every quota that can be met is trivially free. Duplicates are the cause: {cause}. "
-        "Lower k, or add features that tell the rows apart."
-    )
+def on_baseline(objective: Objective, baseline: Baseline) -> Iterator[str]:
+    if baseline.bound <= baseline.tolerance:
+        yield objective.note_on_zero()
 
 
 def on_paradox(scheme: Scheme, quotas: Sequence[Quota], levels: Sequence[Level], top: int) -> Iterator[str]:
@@ -72,4 +62,4 @@ def on_paradox(scheme: Scheme, quotas: Sequence[Quota], levels: Sequence[Level],
 
 
 def _levels(seats: Sequence[int]) -> str:
-    return f"{'level' if len(seats) == 1 else 'levels'} {spans(seats, limit=len(seats))}"
+    return f"{'level' if len(seats) == 1 else 'levels'} {number_ranges(seats, limit=len(seats))}"

@@ -1,84 +1,89 @@
 """The rows to choose under one quota, and what that quota cost."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from freewidth.curve.goal import Goal
-from freewidth.curve.picture import picture_of
-from freewidth.curve.records import SelectionRecord
-from freewidth.curve.request import Request
-from freewidth.curve.schedule import Effort
-from freewidth.curve.survey import Survey
+from freewidth.curve.header import build_header
+from freewidth.curve.instance import Instance
+from freewidth.curve.levels import LevelRecords
+from freewidth.curve.verdicts import Verdicts
+from freewidth.deadline import Deadline, OutOfTime
 from freewidth.errors import InputError
+from freewidth.options import Request, SolveParameters
 from freewidth.pool.model import Pool
-from freewidth.quota.allowance import allowing, countdown
 from freewidth.quota.explain import explain
 from freewidth.quota.model import Quota
 from freewidth.quota.pick import feasible_counts
-from freewidth.quota.scheme import Scheme
+from freewidth.records import SelectionRecord
+from freewidth.search.solve import solve_levels
 
 SECONDS_FOR_FIRST_LOOK = 0.25
 
 
-def select_pool(pool: Pool, request: Request, effort: Effort, projection: bool = True) -> SelectionRecord:
+def select_pool(pool: Pool, request: Request, parameters: SolveParameters) -> SelectionRecord:
     if not pool.groupings and request.states_a_quota:
         raise InputError(
             "A quota needs groups. Name their column with --group, or leave the quota options out."
         )
-    seconds_left = countdown(effort.time_limit)
-    goal = Goal.of(pool, request, effort.seed)
-    scheme = Scheme(pool.groupings, goal.problem.membership, request, request.k)
-
-    def survey(quotas: Sequence[Quota]) -> Survey:
-        return Survey(goal, scheme, quotas, replace(effort, time_limit=seconds_left()))
-
-    if not pool.groupings:
-        return _record(survey([scheme.unrestricted()]), 0, None, [], projection)
-    if request.seats == "free":
-        return _largest_free(survey(scheme.at_levels(range(request.k + 1))), projection)
-    seats = None if request.explicit else request.k if request.seats is None else request.seats
-    quota = scheme.explicit() if seats is None else scheme.at_levels([seats])[0]
-    # Most impossible quotas show at once, which spares the search for the baseline.
-    with allowing(countdown(min(effort.time_limit, SECONDS_FOR_FIRST_LOOK))):
-        if feasible_counts(scheme.membership, quota, request.k) is None:
-            raise _impossible(explain(scheme.membership, scheme.names, quota, request.k, effort.time_limit))
-    record = _record(survey([scheme.unrestricted(), quota]), 1, seats, [], projection)
+    deadline = Deadline.after(parameters.time_limit)
+    instance = Instance.of(pool, request, parameters.seed)
+    quotas = _build_quotas(instance, parameters.time_limit)
+    solved = solve_levels(instance.objective, quotas, replace(parameters, time_limit=deadline.seconds_left()))
+    record = _build_record(instance, Verdicts(instance.objective, quotas, solved), deadline)
     if record.reason is not None:
         raise _impossible(record.reason)
     return record
+
+
+def _seats(instance: Instance) -> int | None:
+    """The level that was asked for by number, if one was."""
+    request = instance.request
+    if not instance.pool.groupings or request.explicit or request.seats == "free":
+        return None
+    return request.k if request.seats is None else request.seats
+
+
+def _build_quotas(instance: Instance, seconds: float) -> list[Quota]:
+    """The unrestricted quota first."""
+    scheme, k, seats = instance.scheme, instance.request.k, _seats(instance)
+    if not instance.pool.groupings:
+        return [scheme.unrestricted()]
+    if instance.request.seats == "free":
+        return scheme.at_levels(range(k + 1))
+    quota = scheme.explicit() if seats is None else scheme.at_levels([seats])[0]
+    # Most impossible quotas show at once, which spares the search for the baseline.
+    with suppress(OutOfTime):
+        first_look = Deadline.after(min(seconds, SECONDS_FOR_FIRST_LOOK))
+        if feasible_counts(scheme.membership, quota, k, deadline=first_look) is None:
+            raise _impossible(explain(scheme.membership, scheme.names, quota, k, seconds))
+    return [scheme.unrestricted(), quota]
 
 
 def _impossible(reason: str) -> InputError:
     return InputError(f"The quota cannot be met. {reason}")
 
 
-def _largest_free(survey: Survey, projection: bool) -> SelectionRecord:
-    seats = survey.last_free()
-    unsettled = [
-        above for above in range(seats + 1, len(survey.quotas)) if survey.verdict(above) == "unknown"
-    ]
-    remark = f"Level {seats} is the largest that is proven free"
-    if unsettled:
-        remark += f"; with a longer --time-limit, levels up to {unsettled[-1]} may prove free too"
-    return _record(survey, seats, seats, [f"{remark}."], projection)
-
-
-def _record(
-    survey: Survey, index: int, seats: int | None, remarks: Sequence[str], projection: bool
-) -> SelectionRecord:
+def _build_record(instance: Instance, verdicts: Verdicts, deadline: Deadline) -> SelectionRecord:
+    index, seats, remarks = len(verdicts.quotas) - 1, _seats(instance), []
+    if instance.request.seats == "free":
+        index = seats = verdicts.last_free()
+        remarks.append(_largest_free_remark(verdicts, seats))
     # Among equally good baselines, the one that meets the quota shows that nobody had to make way.
-    survey.adopt_as_baseline(index)
-    level, baseline = survey.level(index, seats=seats), survey.level(0, seats=None if seats is None else 0)
-    chosen, unconstrained = (
-        dict(zip(level.rows, level.ids, strict=True)),
-        dict(zip(baseline.rows, baseline.ids, strict=True)),
-    )
+    verdicts.adopt_as_baseline(index)
+    records = LevelRecords(instance, verdicts, deadline)
+    level, baseline = records.level(index, seats=seats), records.level(0, seats=None if seats is None else 0)
+    chosen, unconstrained = (dict(zip(each.rows, each.ids, strict=True)) for each in (level, baseline))
     return SelectionRecord(
-        **survey.header(index, remarks),
-        projection=picture_of(survey.goal, (baseline, level)) if projection else None,
+        **vars(build_header(instance, verdicts, (baseline, level), index, remarks)),
         **vars(level),
-        baseline=baseline,
-        proven=level.status == baseline.status == "optimal",
         brought_in=tuple(name for row, name in chosen.items() if row not in unconstrained),
         pushed_out=tuple(name for row, name in unconstrained.items() if chosen and row not in chosen),
     )
+
+
+def _largest_free_remark(verdicts: Verdicts, seats: int) -> str:
+    unsettled = [above for above in range(seats + 1, len(verdicts.quotas)) if verdicts.of(above) == "unknown"]
+    hope = (
+        f"; with a longer --time-limit, levels up to {unsettled[-1]} may prove free too" if unsettled else ""
+    )
+    return f"Level {seats} is the largest that is proven free{hope}."

@@ -1,12 +1,44 @@
-"""What values and bounds prove. Nothing unproven is called free, costly or optimal."""
+"""The verdict on each level, and what the verdicts of a curve come to."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
-from freewidth.curve.records import Level, Status, Verdict
-from freewidth.solve.problem import RELATIVE_TOLERANCE, Outcome
+import numpy as np
+
+from freewidth.quota.model import Quota
+from freewidth.quota.pick import rule_nothing_out
+from freewidth.records import Level, Status, Verdict
+from freewidth.search.baseline import Baseline
+from freewidth.search.objective import Objective, Outcome
+from freewidth.search.solve import Solved
+
+_COST_TOLERANCE = 1e-9
+
+
+class Verdicts:
+    """What a solve has shown of each quota. Quota 0 is the unrestricted one."""
+
+    def __init__(self, objective: Objective, quotas: Sequence[Quota], solved: Solved) -> None:
+        self.quotas, self.outcomes = quotas, list(solved.outcomes)
+        self.greedy, self.interrupted = solved.greedy, solved.interrupted
+        best = self.outcomes[0]
+        self.baseline = Baseline(best.value, best.bound, best.tolerance)
+        self._vacuous = rule_nothing_out(objective.membership, quotas, objective.k)
+        for index in np.flatnonzero(self._vacuous):
+            self.outcomes[index] = best
+
+    def of(self, index: int) -> Verdict:
+        return "free" if self._vacuous[index] else self.baseline.verdict(self.outcomes[index])
+
+    def last_free(self) -> int:
+        return max(index for index in range(len(self.quotas)) if self.of(index) == "free")
+
+    def adopt_as_baseline(self, index: int) -> None:
+        """If this quota's selection is as good as the baseline's, make it the baseline's too."""
+        if self.baseline.matched_by(self.outcomes[index]):
+            self.outcomes[0] = replace(self.outcomes[0], rows=self.outcomes[index].rows)
 
 
 def status_of(outcome: Outcome) -> Status:
@@ -15,73 +47,25 @@ def status_of(outcome: Outcome) -> Status:
     return "optimal" if outcome.value >= outcome.bound else "bounded"
 
 
-@dataclass(frozen=True)
-class Yardstick:
-    """What is known of OPT(0). Two values are equal within the sum of their tolerances."""
+class FreeSeats(NamedTuple):
+    """M* and its kin on a floors curve."""
 
-    value: float
-    bound: float
-    tolerance: float
+    low: int  # the largest level that is proven free
+    high: int  # the largest that may be
+    through: int | None
+    estimate: int
 
-    def verdict(self, outcome: Outcome) -> Verdict:
-        if outcome.bound == -math.inf:
-            return "infeasible"
-        if self._reaches(outcome.value, self.bound, outcome):
-            return "free"
-        return "unknown" if self._reaches(outcome.bound, self.value, outcome) else "costs"
-
-    def matched_by(self, outcome: Outcome) -> bool:
-        """Whether a selection is as good as the best one found without a quota."""
-        return outcome.rows is not None and self._reaches(outcome.value, self.value, outcome)
-
-    def cost(self, outcome: Outcome) -> float | None:
-        """The part of the best value found that a selection gives up; None where that has no meaning."""
-        if self.matched_by(outcome):
-            return 0.0
-        return _loss(outcome.value, self.value) if outcome.rows is not None and self._is_positive else None
-
-    def cost_range(self, outcome: Outcome) -> tuple[float, float] | None:
-        """Where the true cost lies, for an outcome that is not proven free."""
-        if outcome.rows is None:
-            return None
-        if not self._is_positive:
-            # Nothing is known to be lost from a best value of zero, and at most everything can be.
-            return (
-                (0.0, 1.0)
-                if abs(outcome.value) <= outcome.tolerance and self.tolerance < self.bound
-                else None
-            )
-        # A negative score loses more against a smaller OPT(0), so both ends of its range are tried.
-        ends = (self.value, self.bound)
-        may_be_free = self._reaches(outcome.bound, self.value, outcome)
-        low = 0.0 if may_be_free else min(_loss(outcome.bound, end) for end in ends)
-        return low, max(low, *(_loss(outcome.value, end) for end in ends))
-
-    @property
-    def _is_positive(self) -> bool:
-        return self.value > self.tolerance
-
-    def _reaches(self, value: float, target: float, outcome: Outcome) -> bool:
-        return value >= target - self.tolerance - outcome.tolerance
-
-
-def _loss(value: float, best: float) -> float:
-    return 1.0 if best == math.inf else float((best - value) / best)
-
-
-def free_seats(levels: Sequence[Level], matched: Sequence[bool]) -> dict[str, Any]:
-    """M* and its kin on a floors curve. `matched` marks the levels whose best value equals the baseline's."""
-    verdicts = [level.verdict for level in levels]
-    low = max(seats for seats, verdict in enumerate(verdicts) if verdict == "free")
-    high = max(seats for seats, verdict in enumerate(verdicts) if verdict in ("free", "unknown"))
-    first_not_free = next((seats for seats, verdict in enumerate(verdicts) if verdict != "free"), len(levels))
-    return {
-        "free_seats": low if low == high else None,
-        "free_width": low / (len(levels) - 1) if low == high else None,
-        "free_through": None if verdicts[first_not_free:][:1] == ["unknown"] else first_not_free - 1,
-        "free_seats_range": (low, high),
-        "free_seats_estimate": max([low, *(seats for seats, equal in enumerate(matched) if equal)]),
-    }
+    @classmethod
+    def of(cls, levels: Sequence[Level], verdicts: Verdicts) -> "FreeSeats":
+        words = [level.verdict for level in levels]
+        low = max(seats for seats, word in enumerate(words) if word == "free")
+        high = max(seats for seats, word in enumerate(words) if word in ("free", "unknown"))
+        first_not_free = next((seats for seats, word in enumerate(words) if word != "free"), len(levels))
+        matched = (
+            seats for seats, found in enumerate(verdicts.outcomes) if verdicts.baseline.matched_by(found)
+        )
+        through = None if words[first_not_free:][:1] == ["unknown"] else first_not_free - 1
+        return cls(low, high, through, max([low, *matched]))
 
 
 def free_cap(levels: Sequence[Level]) -> int | None:
@@ -90,9 +74,11 @@ def free_cap(levels: Sequence[Level]) -> int | None:
     return candidates[-1].cap if candidates and candidates[-1].verdict == "free" else None
 
 
-def last_affordable(levels: Sequence[Level], max_cost: float) -> Level | None:
+def last_affordable(levels: Sequence[Level], max_cost: float | None) -> Level | None:
     """The last level that is proven to cost no more than this."""
-    limit = max_cost * (1 + RELATIVE_TOLERANCE)
+    if max_cost is None:
+        return None
+    limit = max_cost * (1 + _COST_TOLERANCE)
     return next(
         (level for level in reversed(levels) if level.cost_range and level.cost_range[1] <= limit), None
     )

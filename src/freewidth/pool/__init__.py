@@ -1,1 +1,1 @@
-"""Files and frames in, a checked and frozen Pool out."""
+"""A table in, a checked and frozen Pool out: roles, features, groups and scaling."""

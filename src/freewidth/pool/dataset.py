@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.pool import limits
-from freewidth.pool.columns import Column, SeriesColumn
+from freewidth.options import ReadOptions
+from freewidth.phrases import quoted
 from freewidth.pool.flaws import first_faults, surviving_rows
 from freewidth.pool.ids import IdIndex, check_distinct, ids_of
 from freewidth.pool.labels import MISSING, part_of
 from freewidth.pool.model import Grouping, Pool
-from freewidth.pool.options import ReadOptions, quoted
 from freewidth.pool.parts import Parts, read_parts
 from freewidth.pool.provenance import describe, secret_of, start_digests
 from freewidth.pool.roles import find_roles, open_inputs
 from freewidth.pool.scaling import column_range, scaled
-from freewidth.pool.table import place
+from freewidth.read.columns import Column, SeriesColumn
+from freewidth.read.table import place
 from freewidth.sealing import unseal
 
 
@@ -144,7 +145,7 @@ def read_dataset(data: Any, options: ReadOptions) -> Dataset:
     digests = start_digests(inputs, parts)
 
     index = IdIndex(parts.id_column, inputs.size)
-    include, exclude = index.listed("include", options.include), index.listed("exclude", options.exclude)
+    include, exclude = index.named("include", options.include), index.named("exclude", options.exclude)
     included = index.rows("include", include, may_repeat=parts.by is not None)
     excluded = index.rows("exclude", exclude, may_repeat=True)
     if sealed := options.stated.get("excluded_rows"):

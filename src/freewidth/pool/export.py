@@ -16,12 +16,13 @@ import numpy as np
 
 from freewidth.errors import InputError
 from freewidth.files import spreadsheet_safe, write_atomically
-from freewidth.pool.arrays import table_of_array
-from freewidth.pool.columns import CellColumn, Column, text_of
-from freewidth.pool.options import ReadOptions, quoted
+from freewidth.options import ReadOptions
+from freewidth.phrases import quoted
 from freewidth.pool.roles import find_roles, open_inputs
-from freewidth.pool.sources import STANDARD_INPUT, is_path
-from freewidth.pool.table import column_names
+from freewidth.read.arrays import table_of_array
+from freewidth.read.columns import CellColumn, Column, text_of
+from freewidth.read.sources import STANDARD_INPUT, is_path
+from freewidth.read.table import column_names
 
 ROW_FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
 # A number that comes back from a spreadsheet or a float with the same digits.

@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.pool import limits
-from freewidth.pool.columns import Column
+from freewidth.geometry.metrics import METRICS_WITH_UNITS
+from freewidth.options import ReadOptions
+from freewidth.phrases import quoted, quoted_list
 from freewidth.pool.flaws import Flaw, missing_cells, number_flaws
 from freewidth.pool.labels import MISSING, read_labels
-from freewidth.pool.options import METRICS_WITH_UNITS, ReadOptions, listed, quoted
 from freewidth.pool.roles import unknown_column
 from freewidth.pool.spelled import MORGAN_BITS, MORGAN_RADIUS, content_of, read_spelled
-from freewidth.pool.table import Table, is_column_spec
+from freewidth.read.columns import Column
+from freewidth.read.table import Table, is_column_spec
 
 _BINARY_METRICS = ("jaccard", "hamming")
 _NUMERIC_KINDS = ("numbers", "true/false", "lists")
@@ -162,7 +164,7 @@ def _default_columns(columns: list[Column], metric: str, table: Table) -> list[C
             content = contents[every[0]].replace("lists", "vectors")
             raise InputError(
                 f"The distance could be measured on {quoted(every[0].name)} ({content}) or on "
-                f"{listed([column.name for column in every[1:]])}. Say which with --features."
+                f"{quoted_list([column.name for column in every[1:]])}. Say which with --features."
             )
         return rivals
 
@@ -278,7 +280,7 @@ def _places(columns: list[Column], options: ReadOptions) -> Features:
     if len(features.names) != 2:
         raise InputError(
             f"haversine needs two columns, and there are {len(features.names)}: "
-            f"{listed(list(features.names))}. Name them with --features LATITUDE,LONGITUDE."
+            f"{quoted_list(list(features.names))}. Name them with --features LATITUDE,LONGITUDE."
         )
     latitude, longitude = features.matrix.T
     first, second = map(quoted, features.names)

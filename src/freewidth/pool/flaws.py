@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.phrases import counted
-from freewidth.pool.columns import Column, NumberColumn, VectorColumn
+from freewidth.phrases import counted, quoted
 from freewidth.pool.labels import MISSING
 from freewidth.pool.model import Grouping
-from freewidth.pool.numerals import is_missing
-from freewidth.pool.options import quoted
-from freewidth.pool.table import place
+from freewidth.read.columns import Column, NumberColumn, VectorColumn
+from freewidth.read.numerals import is_missing
+from freewidth.read.table import place
 
 _FILL_OR_DROP = "Fill it in, or pass --drop-missing to leave such rows out."
 

@@ -10,12 +10,12 @@ from itertools import pairwise
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.pool.columns import Column, factorize, text_of
+from freewidth.phrases import quoted, quoted_list
 from freewidth.pool.flaws import Flaw, missing_cells, number_flaws
 from freewidth.pool.labels import MISSING, Labels, part_of, read_labels
 from freewidth.pool.model import Grouping
-from freewidth.pool.numerals import is_plain
-from freewidth.pool.options import listed, quoted
+from freewidth.read.columns import Column, factorize, text_of
+from freewidth.read.numerals import is_plain
 
 EACH = "each"
 CROSS = "+"
@@ -84,7 +84,7 @@ def _check_one_answer(name: str, labels: tuple[str, ...]) -> None:
 def _notes(name: str, labels: Labels) -> tuple[str, ...]:
     notes = []
     if merged := labels.merged:
-        sets = "; ".join(listed(variants) for variants in merged[:_MERGES_SHOWN])
+        sets = "; ".join(quoted_list(variants) for variants in merged[:_MERGES_SHOWN])
         sets += f"; and {len(merged) - _MERGES_SHOWN} more sets" * (len(merged) > _MERGES_SHOWN)
         notes.append(f"Labels in {name!r} were merged: {sets}. To keep spellings apart, use {name}:each.")
     if "NA" in labels.texts:

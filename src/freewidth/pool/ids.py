@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.pool.columns import Column, NumberColumn, SeriesColumn, text_of
-from freewidth.pool.options import listed, quoted, suggestion
-from freewidth.pool.sources import as_utf8, read_bytes
+from freewidth.phrases import quoted, quoted_list, suggestion
+from freewidth.read.columns import Column, NumberColumn, SeriesColumn, text_of
+from freewidth.read.sources import as_utf8, read_bytes
 
 _SEARCHED_FOR_SUGGESTIONS = 5000  # rows
 
@@ -50,7 +50,7 @@ class IdIndex:
     def __init__(self, column: Column | None, size: int) -> None:
         self._column, self._size = column, size
 
-    def listed(self, option: str, value: Any) -> list[str]:
+    def named(self, option: str, value: Any) -> list[str]:
         """The ids in an option's value, with any @file read."""
         if value is None:
             return []
@@ -80,7 +80,7 @@ class IdIndex:
             if self._column is not None:
                 some = self._ids.of(np.arange(min(self._size, _SEARCHED_FOR_SUGGESTIONS)))
                 advice = suggestion(unknown[0], some, f"ids in {quoted(self._column.name)}")
-            raise InputError(f"--{option} names {listed(unknown, 3)}, and no row has that id. {advice}")
+            raise InputError(f"--{option} names {quoted_list(unknown, 3)}, and no row has that id. {advice}")
         text, count = found.most_common(1)[0]
         if count > 1 and not may_repeat:
             raise InputError(

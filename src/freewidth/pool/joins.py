@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.pool.columns import Column
-from freewidth.pool.frames import column_of_values
-from freewidth.pool.options import quoted
-from freewidth.pool.table import is_index_name, name_key
+from freewidth.phrases import quoted
+from freewidth.read.columns import Column
+from freewidth.read.frames import column_of_values
+from freewidth.read.table import is_index_name, name_key
 
 
 def index_of(value: Any) -> list[Column]:

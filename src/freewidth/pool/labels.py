@@ -9,9 +9,9 @@ from decimal import Decimal
 
 import numpy as np
 
-from freewidth.pool.columns import CellColumn, Column, NumberColumn, factorize
 from freewidth.pool.model import Grouping
-from freewidth.pool.numerals import SPREADSHEET_ERROR, Notation, is_missing, is_plain, numeral, read_numbers
+from freewidth.read.columns import CellColumn, Column, NumberColumn, factorize
+from freewidth.read.numerals import SPREADSHEET_ERROR, Notation, is_missing, is_plain, numeral, read_numbers
 
 MISSING = -1
 # Fewer than for numbers: "none" and "unknown" are answers that people give.

@@ -6,11 +6,11 @@ from functools import cache
 
 import numpy as np
 
+from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.pool import limits
-from freewidth.pool.columns import Column, NumberColumn, column_of
-from freewidth.pool.options import quoted
-from freewidth.pool.table import Table, column_names
+from freewidth.phrases import quoted
+from freewidth.read.columns import Column, NumberColumn, column_of
+from freewidth.read.table import Table, column_names
 
 # Of the larger of two values. A square root makes an error of ε in a squared distance one of √ε.
 _NOISE = {np.dtype(np.float16): 2e-3, np.dtype(np.float32): 5e-4}

@@ -4,19 +4,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.pool import limits
-from freewidth.pool.arrays import table_of_array
-from freewidth.pool.columns import Column, VectorColumn
+from freewidth.geometry.metrics import METRICS_WITH_UNITS
+from freewidth.options import ReadOptions
+from freewidth.phrases import quoted
 from freewidth.pool.features import Features, choose_columns, gather, metric_of, side_by_side
 from freewidth.pool.flaws import Flaw, number_flaws
 from freewidth.pool.groups import GroupColumn, crossed, read_grouping
 from freewidth.pool.matrix import check_square, distance_matrix, in_row_order, name_column
 from freewidth.pool.model import Grouping
-from freewidth.pool.options import METRICS_WITH_UNITS, ReadOptions, quoted
 from freewidth.pool.roles import IDENTIFIER, Inputs, Roles
 from freewidth.pool.spelled import content_of
-from freewidth.pool.table import Table
+from freewidth.read.arrays import table_of_array
+from freewidth.read.columns import Column, VectorColumn
+from freewidth.read.table import Table
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from freewidth.options import ReadOptions
 from freewidth.phrases import counted
-from freewidth.pool.digest import Piece, start_digest
-from freewidth.pool.options import ReadOptions
 from freewidth.pool.parts import Parts
 from freewidth.pool.roles import Inputs
-from freewidth.pool.sources import is_path
+from freewidth.read.digest import Piece, start_digest
+from freewidth.read.sources import is_path
 from freewidth.sealing import seal
 
 Digests = dict[str, Callable[[], str]]

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.pool.arrays import table_of_array
-from freewidth.pool.columns import Column, VectorColumn
-from freewidth.pool.frames import column_of_values, table_of_frame
+from freewidth.options import ReadOptions
+from freewidth.phrases import quoted, suggestion
 from freewidth.pool.groups import EACH, GroupColumn
 from freewidth.pool.joins import index_of, matching_rows, shared_columns
 from freewidth.pool.matrix import from_pairs, name_column
-from freewidth.pool.options import ReadOptions, quoted, suggestion
-from freewidth.pool.sources import Source, is_path, open_source
-from freewidth.pool.table import Table, is_column_spec, is_id_name, is_index_name, mentioned_names
+from freewidth.read.arrays import table_of_array
+from freewidth.read.columns import Column, VectorColumn
+from freewidth.read.frames import column_of_values, table_of_frame
+from freewidth.read.sources import Source, is_path, open_source
+from freewidth.read.table import Table, is_column_spec, is_id_name, is_index_name, mentioned_names
 
 IDENTIFIER = "an id or row number"
 _COUNTER_NAMES = ("#", "no", "no.", "nr", "nr.", "row", "index", "idx", "number", "s.no", "level_0")

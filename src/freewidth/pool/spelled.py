@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.pool import limits
-from freewidth.pool.columns import Column
+from freewidth.phrases import quoted
 from freewidth.pool.flaws import Flaw, missing_cells
-from freewidth.pool.numerals import is_missing
-from freewidth.pool.options import quoted
+from freewidth.read.columns import Column
+from freewidth.read.numerals import is_missing
 
 MORGAN_RADIUS, MORGAN_BITS = 2, 2048
 _NUMBER = r"[-+]?\d*\.?\d+\.?(?:e[-+]?\d+)?"

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
+from freewidth.deadline import NEVER, Deadline, OutOfTime
 from freewidth.phrases import counted, listed
-from freewidth.quota.allowance import allowing, countdown
 from freewidth.quota.model import Membership, Quota
 from freewidth.quota.names import GroupNames
 from freewidth.quota.pick import feasible_counts, hand_out
@@ -25,15 +26,18 @@ def explain(
     cause = cause or f"each column's quota can be met alone, but {_no_rows(membership, k)} meet them all"
     remedy = "Run select on this quota, with time to spare, for the smallest change that works."
     if seconds > 0 or len(membership.columns) == 1:
-        with allowing(countdown(seconds)):
-            remedy = _smallest_change(membership, names, quota, k)
+        deadline = Deadline.after(seconds)
+        with suppress(OutOfTime):
+            remedy = _smallest_change(membership, names, quota, k, deadline)
             if not faults:
-                cause = _collision(membership, names, quota, k) or cause
+                cause = _collision(membership, names, quota, k, deadline) or cause
     return f"{cause[0].upper()}{cause[1:]}. {remedy}"
 
 
-def _smallest_change(membership: Membership, names: GroupNames, quota: Quota, k: int) -> str:
-    nearest = nearest_quota(membership, quota, k)
+def _smallest_change(
+    membership: Membership, names: GroupNames, quota: Quota, k: int, deadline: Deadline
+) -> str:
+    nearest = nearest_quota(membership, quota, k, deadline)
     changes = [
         f"{verb} of {names.spoken(index)} from {old[index]} to {new[index]}"
         for verb, old, new in (
@@ -45,7 +49,7 @@ def _smallest_change(membership: Membership, names: GroupNames, quota: Quota, k:
     return f"The smallest change that works: {listed(changes, MOST_NAMED)}."
 
 
-def nearest_quota(membership: Membership, quota: Quota, k: int) -> Quota:
+def nearest_quota(membership: Membership, quota: Quota, k: int, deadline: Deadline = NEVER) -> Quota:
     """A quota that can be met, with the fewest seats in all taken off floors and added to caps."""
     floors, caps = quota.floors.copy(), quota.caps.copy()
     included = membership.counts(membership.included)
@@ -53,11 +57,11 @@ def nearest_quota(membership: Membership, quota: Quota, k: int) -> Quota:
         _repair(floors[column], caps[column], membership.set_sizes[column], included[column], k)
     # Each column needs at least its own repair, so if those suffice nothing is smaller.
     repaired = Quota(floors, caps)
-    if feasible_counts(membership, repaired, k) is not None:
+    if feasible_counts(membership, repaired, k, deadline=deadline) is not None:
         return repaired
     from freewidth.quota.program import nearest_counts
 
-    counts = nearest_counts(membership, quota, k)
+    counts = nearest_counts(membership, quota, k, deadline)
     return Quota(np.minimum(quota.floors, counts), np.maximum(quota.caps, counts))
 
 
@@ -108,7 +112,9 @@ def _counting_faults(membership: Membership, names: GroupNames, quota: Quota, k:
             yield f"caps and group sizes allow only {allowed} of {k} rows ({', '.join(_first_few(parts))})"
 
 
-def _collision(membership: Membership, names: GroupNames, quota: Quota, k: int) -> str | None:
+def _collision(
+    membership: Membership, names: GroupNames, quota: Quota, k: int, deadline: Deadline
+) -> str | None:
     """Floors and caps that cannot hold together, although they could without any one of them."""
     floors, caps = quota.floors.copy(), quota.caps.copy()
     limits = [(floors, index, 0) for index in np.flatnonzero(floors).tolist()]
@@ -120,7 +126,7 @@ def _collision(membership: Membership, names: GroupNames, quota: Quota, k: int) 
     colliding = []
     for side, index, loose in limits:
         limit, side[index] = side[index], loose
-        if feasible_counts(membership, Quota(floors, caps), k) is not None:
+        if feasible_counts(membership, Quota(floors, caps), k, deadline=deadline) is not None:
             side[index] = limit
             colliding.append(f"at {'least' if side is floors else 'most'} {limit} of {names.spoken(index)}")
     return f"{_no_rows(membership, k)} hold {listed(colliding, MOST_NAMED)}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from freewidth.quota.allowance import check_time
+from freewidth.deadline import Deadline
 from freewidth.quota.model import Membership, Quota
 
 # Giving seats one at a time reads every open cell for each seat. Above this many reads, they are drawn.
@@ -14,17 +14,22 @@ NEAR_MISS, SEATS_TAKEN_BACK, RETRIES = 8, 3, 2000
 
 
 def fill(
-    membership: Membership, quota: Quota, k: int, lowest: np.ndarray, preferred: np.ndarray | None = None
+    membership: Membership,
+    quota: Quota,
+    k: int,
+    lowest: np.ndarray,
+    deadline: Deadline,
+    preferred: np.ndarray | None = None,
 ) -> np.ndarray | None:
     """Counts per cell, none below `lowest`. Each cell in `preferred` is first offered a seat."""
-    seating = _Seating(membership, quota, k, lowest)
+    seating = _Seating(membership, quota, k, lowest, deadline)
     if preferred is not None:
         seating.give(preferred, np.ones_like(preferred))
     seating.complete()
     for _ in range(RETRIES if len(lowest) > CELLS_WORTH_RETRYING else 0):
         if not 0 < seating.left <= NEAR_MISS:
             break
-        check_time()
+        deadline.check()
         seating.take_back(SEATS_TAKEN_BACK)
         seating.complete()
     return seating.counts if not seating.left and quota.admits(seating.held) else None
@@ -33,8 +38,10 @@ def fill(
 class _Seating:
     """Seats given so far. No step breaks a cap, or leaves a column too few seats for its floors."""
 
-    def __init__(self, membership: Membership, quota: Quota, k: int, lowest: np.ndarray) -> None:
-        self._membership, self._quota = membership, quota
+    def __init__(
+        self, membership: Membership, quota: Quota, k: int, lowest: np.ndarray, deadline: Deadline
+    ) -> None:
+        self._membership, self._quota, self._deadline = membership, quota, deadline
         self._sets = np.ascontiguousarray(membership.cell_sets.T)
         self._widths = np.diff(membership.column_starts)
         self._rng = np.random.default_rng(0)
@@ -55,7 +62,7 @@ class _Seating:
             sets = self._sets.take(cells, axis=1)
             room = self._membership.cell_sizes[cells] - self.counts[cells]
             if len(cells) * self.left > MOST_READS:
-                check_time()
+                self._deadline.check()
                 self._draw(cells, sets, room, owed, spare)
                 continue
             room = np.minimum(room, headroom[sets].min(axis=0))

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from freewidth.errors import InputError
+from freewidth.phrases import quoted, quoted_list, suggestion
 from freewidth.pool.labels import label_key
 from freewidth.pool.model import Grouping
-from freewidth.pool.options import listed, quoted, suggestion
 from freewidth.quota.amounts import Amount
 
 
@@ -59,9 +59,11 @@ class GroupNames:
             return found[0]
         if found:
             meanings = [":".join(self.pairs[index]) for index in found]
-            raise InputError(f"{option}: {quoted(label)} could mean {listed(meanings)}. Write one of those.")
+            raise InputError(
+                f"{option}: {quoted(label)} could mean {quoted_list(meanings)}. Write one of those."
+            )
         known = self.labels[column] if column else [label for _, label in self.pairs]
-        where = f"column {quoted(column)}" if column else listed(list(self.labels))
+        where = f"column {quoted(column)}" if column else quoted_list(list(self.labels))
         hint = suggestion(label, known, "groups")
         raise InputError(f"{option} names {quoted(label)}, which is no group of {where} in this pool. {hint}")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.arrays import order_by
+from freewidth.deadline import NEVER, Deadline
 from freewidth.quota.fill import fill
 from freewidth.quota.model import Membership, Quota
 
@@ -14,7 +15,7 @@ SORT_EVERYTHING = 2048
 
 
 def feasible_counts(
-    membership: Membership, quota: Quota, k: int, taken: np.ndarray | None = None
+    membership: Membership, quota: Quota, k: int, taken: np.ndarray | None = None, deadline: Deadline = NEVER
 ) -> np.ndarray | None:
     """How many rows to take from each cell so that k rows meet the quota; None if nothing does.
 
@@ -27,16 +28,21 @@ def feasible_counts(
     if len(membership.columns) == 1:
         fewest, most = (counts[membership.cell_sets[:, 0]] for counts in ranges)
         return fewest + hand_out(k - int(fewest.sum()), most - fewest)
-    counts = fill(membership, quota, k, lowest)
+    counts = fill(membership, quota, k, lowest, deadline)
     if counts is not None:
         return counts
     from freewidth.quota.program import any_counts
 
-    return any_counts(membership, quota, k, lowest)
+    return any_counts(membership, quota, k, lowest, deadline)
 
 
 def rows_meeting(
-    membership: Membership, quota: Quota, k: int, near: np.ndarray | None, gains: np.ndarray | None
+    membership: Membership,
+    quota: Quota,
+    k: int,
+    near: np.ndarray | None,
+    gains: np.ndarray | None,
+    deadline: Deadline = NEVER,
 ) -> np.ndarray | None:
     """Some k ascending rows that meet the quota, many of them from `near`; None if nothing meets it."""
     lowest, cell_of = membership.included_cells, membership.cell_of
@@ -45,8 +51,8 @@ def rows_meeting(
     near = np.setdiff1d(membership.included if near is None else near, membership.included)
     if gains is not None:
         near = near[np.argsort(-gains[near], kind="stable")]
-    counts = fill(membership, quota, k, lowest, cell_of[near])
-    if counts is None and (counts := feasible_counts(membership, quota, k)) is None:
+    counts = fill(membership, quota, k, lowest, deadline, cell_of[near])
+    if counts is None and (counts := feasible_counts(membership, quota, k, deadline=deadline)) is None:
         return None
     return rows_with(membership, counts, near, gains)
 
@@ -105,7 +111,7 @@ class Ranking:
         places = np.column_stack([_places(column) for column in sets.T])
         return cls(membership, k, rows, gains[rows], lottery[rows], sets, places)
 
-    def best(self, quota: Quota) -> np.ndarray | None:
+    def best(self, quota: Quota, deadline: Deadline = NEVER) -> np.ndarray | None:
         """The ascending rows with the best total gain under the quota; None if it cannot be met."""
         membership = self.membership
         ranges = _count_ranges(membership, quota, self.k, membership.included_cells)
@@ -116,7 +122,7 @@ class Ranking:
             rows = self._best_under_column(column, *ranges)
             if quota.admits(membership.counts(rows)):
                 return np.sort(rows)
-        return self._best_by_program(quota)
+        return self._best_by_program(quota, deadline)
 
     def _best_under_column(self, column: int, fewest: np.ndarray, most: np.ndarray) -> np.ndarray:
         sets, places = self.sets[:, column], self.places[:, column]
@@ -125,7 +131,7 @@ class Ranking:
         chosen[allowed[: self.k - np.count_nonzero(chosen)]] = True
         return self.rows[chosen]
 
-    def _best_by_program(self, quota: Quota) -> np.ndarray | None:
+    def _best_by_program(self, quota: Quota, deadline: Deadline) -> np.ndarray | None:
         from freewidth.quota.program import best_rows
 
         membership = self.membership
@@ -138,6 +144,7 @@ class Ranking:
             membership.cell_of[self.rows[rest]],
             self.gains[rest],
             self.lottery[rest],
+            deadline,
         )
         return None if chosen is None else np.sort(np.concatenate([included, self.rows[rest][chosen]]))
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 from scipy.sparse import csr_array, eye_array, hstack
 
-from freewidth.quota.allowance import OutOfTime, check_time, seconds_left
+from freewidth.deadline import Deadline, OutOfTime
 from freewidth.quota.model import Membership, Quota
 
 # HiGHS compares costs to about 1e-6, so gains are stretched until that is below our own tolerance.
@@ -24,21 +24,29 @@ WHOLE = 1e-9
 ONE_VARIABLE_EACH = 500  # up to this many rows
 
 
-def any_counts(membership: Membership, quota: Quota, k: int, lowest: np.ndarray) -> np.ndarray | None:
+def any_counts(
+    membership: Membership, quota: Quota, k: int, lowest: np.ndarray, deadline: Deadline
+) -> np.ndarray | None:
     """Counts per cell, none below `lowest`, that make k rows and meet the quota."""
     constraints = _constraints(_incidence(membership.cell_sets, membership.set_count), quota, k)
-    return _minimise(np.zeros(len(lowest)), constraints, Bounds(lowest, membership.cell_sizes))
+    return _minimise(np.zeros(len(lowest)), constraints, Bounds(lowest, membership.cell_sizes), deadline)
 
 
 def best_rows(
-    membership: Membership, quota: Quota, k: int, cells: np.ndarray, gains: np.ndarray, lottery: np.ndarray
+    membership: Membership,
+    quota: Quota,
+    k: int,
+    cells: np.ndarray,
+    gains: np.ndarray,
+    lottery: np.ndarray,
+    deadline: Deadline,
 ) -> np.ndarray | None:
     """A mask of the k candidates with the best total gain; of equal gains, the lowest lottery ranks.
 
     Candidates lie in `cells` and come in order of gain, then of lottery rank.
     """
     sets = membership.cell_sets[cells]
-    best = _cheapest(sets, quota, k, cells, _costs(gains))
+    best = _cheapest(sets, quota, k, cells, _costs(gains), deadline)
     if best is None:
         return None
     # Rows of equal gain are one class. Holding a class's count keeps its part of the total exactly, with no
@@ -53,8 +61,10 @@ def best_rows(
             break
         costs = np.zeros(len(gains))
         costs[smaller] = _costs(gains[smaller])
-        _choose_again(best, sets, quota, cells, np.where(smaller, class_of[-1] + 1, class_of), costs)
-    _choose_again(best, sets, quota, cells, class_of, lottery)
+        _choose_again(
+            best, sets, quota, cells, np.where(smaller, class_of[-1] + 1, class_of), costs, deadline
+        )
+    _choose_again(best, sets, quota, cells, class_of, lottery, deadline)
     return best
 
 
@@ -71,6 +81,7 @@ def _choose_again(
     cells: np.ndarray,
     class_of: np.ndarray,
     costs: np.ndarray,
+    deadline: Deadline,
 ) -> None:
     """Change `best` to the cheapest rows under the quota that take as many from each class as it does."""
     taken, set_count = np.bincount(class_of, best), len(quota.floors)
@@ -82,14 +93,14 @@ def _choose_again(
     rest = Quota(np.append(quota.floors - held, taken[classes]), np.append(quota.caps - held, taken[classes]))
     sets_and_class = np.column_stack([sets[movable], set_count + place])
     chains = place * (int(cells.max()) + 1) + cells[movable]
-    chosen = _cheapest(sets_and_class, rest, int(taken[classes].sum()), chains, costs[movable])
+    chosen = _cheapest(sets_and_class, rest, int(taken[classes].sum()), chains, costs[movable], deadline)
     if chosen is None:
         raise RuntimeError("HiGHS called a quota infeasible that a known selection meets")
     best[movable] = chosen
 
 
 def _cheapest(
-    sets: np.ndarray, quota: Quota, k: int, chains: np.ndarray, costs: np.ndarray
+    sets: np.ndarray, quota: Quota, k: int, chains: np.ndarray, costs: np.ndarray, deadline: Deadline
 ) -> np.ndarray | None:
     """A mask of the k cheapest rows under the quota. Rows of one chain lie in the same sets, cheapest first.
 
@@ -102,10 +113,10 @@ def _cheapest(
     dearer = (place == 0) | (np.diff(costs, prepend=0) != 0)
     starts_run = dearer & ((place & (place - 1) == 0) | (len(order) <= ONE_VARIABLE_EACH))
     while True:
-        check_time()
+        deadline.check()
         first, run_of = np.flatnonzero(starts_run), np.cumsum(starts_run) - 1
         constraints = _constraints(_incidence(sets[first], len(quota.floors)), quota, k)
-        counts = _minimise(costs[first], constraints, Bounds(0, np.bincount(run_of)))
+        counts = _minimise(costs[first], constraints, Bounds(0, np.bincount(run_of)), deadline)
         if counts is None:
             return None
         chosen = index - first[run_of] < counts[run_of]
@@ -115,7 +126,7 @@ def _cheapest(
         starts_run |= dearer & np.isin(run_of, underpriced)
 
 
-def nearest_counts(membership: Membership, quota: Quota, k: int) -> np.ndarray:
+def nearest_counts(membership: Membership, quota: Quota, k: int, deadline: Deadline) -> np.ndarray:
     """The counts per set of a selection that misses the floors and caps by the fewest seats in all."""
     cells, sets = len(membership.cell_sizes), membership.set_count
     held, slack, nothing = _incidence(membership.cell_sets, sets), eye_array(sets), csr_array((sets, sets))
@@ -127,7 +138,7 @@ def nearest_counts(membership: Membership, quota: Quota, k: int) -> np.ndarray:
     ]
     lowest = np.concatenate([membership.included_cells, np.zeros(2 * sets)])
     highest = np.concatenate([membership.cell_sizes, np.full(2 * sets, np.inf)])
-    solution = _minimise((~is_cell).astype(float), constraints, Bounds(lowest, highest))
+    solution = _minimise((~is_cell).astype(float), constraints, Bounds(lowest, highest), deadline)
     assert solution is not None, "with slack on every range, any k rows will do"
     return membership.set_totals(solution[:cells])
 
@@ -145,11 +156,15 @@ def _constraints(incidence: csr_array, quota: Quota, k: int) -> list[LinearConst
     ]
 
 
-def _minimise(costs: np.ndarray, constraints: list[LinearConstraint], bounds: Bounds) -> np.ndarray | None:
+def _minimise(
+    costs: np.ndarray, constraints: list[LinearConstraint], bounds: Bounds, deadline: Deadline
+) -> np.ndarray | None:
     # The linear relaxation is far quicker, and with two columns it is a flow, whose vertices are whole.
     for integrality in (0, 1):
         result = _in_time(
-            partial(milp, costs, constraints=constraints, bounds=bounds, integrality=integrality), len(costs)
+            partial(milp, costs, constraints=constraints, bounds=bounds, integrality=integrality),
+            len(costs),
+            deadline,
         )
         # SciPy gives a faulty model the same status.
         if result.status == HIGHS_INFEASIBLE and "infeasible" in result.message.lower():
@@ -159,25 +174,25 @@ def _minimise(costs: np.ndarray, constraints: list[LinearConstraint], bounds: Bo
     raise RuntimeError(f"HiGHS could not settle a quota: {result.message}")
 
 
-def _in_time(program: Callable[..., OptimizeResult], variables: int) -> OptimizeResult:
+def _in_time(program: Callable[..., OptimizeResult], variables: int, deadline: Deadline) -> OptimizeResult:
     """The program's result, or `OutOfTime`. HiGHS ignores Ctrl-C, so a long solve gets its own thread."""
 
     def solve(seconds: float) -> OptimizeResult:
         # These programs have few rows, and presolving their many parallel columns costs more than it saves.
         return program(options={"mip_rel_gap": 0.0, "presolve": False, "time_limit": seconds})
 
-    if variables <= PUNCTUAL_VARIABLES and (seconds := seconds_left()) > 0:
+    if variables <= PUNCTUAL_VARIABLES and (seconds := deadline.seconds_left()) > 0:
         result = solve(min(seconds, UNINTERRUPTIBLE_SECONDS))
         if result.status != HIGHS_OUT_OF_TIME:
             return result
-    if (seconds := seconds_left()) > 0:
-        result = _in_thread(partial(solve, seconds))
+    if (seconds := deadline.seconds_left()) > 0:
+        result = _in_thread(partial(solve, seconds), deadline)
         if result.status != HIGHS_OUT_OF_TIME:
             return result
     raise OutOfTime
 
 
-def _in_thread(solve: Callable[[], OptimizeResult]) -> OptimizeResult:
+def _in_thread(solve: Callable[[], OptimizeResult], deadline: Deadline) -> OptimizeResult:
     answer: Future[OptimizeResult] = Future()
 
     def work() -> None:
@@ -190,6 +205,6 @@ def _in_thread(solve: Callable[[], OptimizeResult]) -> OptimizeResult:
     thread = Thread(target=work, daemon=True)
     thread.start()
     while thread.is_alive():
-        check_time()  # a thread that is left behind ends at its own time limit
+        deadline.check()  # a thread that is left behind ends at its own time limit
         thread.join(SECONDS_BETWEEN_LOOKS)
     return answer.result()

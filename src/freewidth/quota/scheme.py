@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from freewidth.errors import InputError
+from freewidth.phrases import quoted
 from freewidth.pool.model import Grouping
-from freewidth.pool.options import quoted
 from freewidth.quota.apportion import apportion
 from freewidth.quota.model import Membership, Quota
 from freewidth.quota.names import GroupNames

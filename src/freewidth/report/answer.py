@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from freewidth.curve.records import CurveRecord, Header, Level, SelectionRecord
-from freewidth.phrases import counted, listed, spans
+from freewidth.phrases import counted, listed, number_ranges
+from freewidth.records import CurveRecord, Header, Level, SelectionRecord
 from freewidth.report.assumptions import lost_groups
 from freewidth.report.levels import Result, estimated_level, free_level, has_quota, is_blend, level_name, step
 from freewidth.report.prices import price, score_change, shown_value, standing, unit, value_name
@@ -88,7 +88,7 @@ def _curve_lead(curve: CurveRecord) -> Iterator[str]:
         noun = ("Cap" if curve.vary == "caps" else "Level") + ("s" if len(infeasible) > 1 else "")
         where = f"At {level_name(infeasible[0])}: " if len(infeasible) > 1 else ""
         reason = f" {where}{sentence(infeasible[0].reason)}" if infeasible[0].reason else ""
-        yield f"{noun} {spans(map(step, infeasible))} cannot be met.{reason}"
+        yield f"{noun} {number_ranges(map(step, infeasible))} cannot be met.{reason}"
 
 
 def _more_time(record: Header) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
-from freewidth.curve.records import Header, Level
 from freewidth.phrases import counted, listed
+from freewidth.records import Header, Level
 from freewidth.report.levels import is_blend
 from freewidth.report.prices import value_name
 from freewidth.report.words import column_text, label_text, number, percent, sentence

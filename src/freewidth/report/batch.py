@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from freewidth.curve.records import BatchRecord, CurveRecord
 from freewidth.phrases import counted, listed
+from freewidth.records import BatchRecord, CurveRecord
 from freewidth.report.assumptions import lost_groups, rules
 from freewidth.report.document import Block, Document, Section, Table
 from freewidth.report.levels import is_blend

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from freewidth.curve.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.phrases import listed
+from freewidth.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.report import answer, evidence
 from freewidth.report.assumptions import assumptions
 from freewidth.report.batch import batch_document, batch_headline

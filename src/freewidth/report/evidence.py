@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from freewidth.curve.records import CurveRecord, Header
 from freewidth.phrases import counted, listed
+from freewidth.records import CurveRecord, Header
 from freewidth.report.document import Block, Table
 from freewidth.report.words import number, percent
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from jinja2.utils import htmlsafe_json_dumps
 
-from freewidth.curve.records import CurveRecord, Level, Projection
 from freewidth.phrases import listed
+from freewidth.records import CurveRecord, Level, Projection
 from freewidth.report.contents import lottery
 from freewidth.report.levels import (
     Result,

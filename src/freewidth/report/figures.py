@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from freewidth.curve.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.phrases import shortened
+from freewidth.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.report.batch import varies_caps
 from freewidth.report.levels import Result, group_shares, is_blend, leading_groups, paradox_levels, step
 from freewidth.report.prices import VERDICTS

@@ -11,8 +11,8 @@ import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from freewidth.curve.records import BatchRecord, CurveRecord
 from freewidth.phrases import shortened
+from freewidth.records import BatchRecord, CurveRecord
 from freewidth.report import figures
 from freewidth.report.contents import headline
 from freewidth.report.saved import Record

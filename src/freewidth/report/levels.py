@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from freewidth.curve.records import CurveRecord, Header, Level, SelectionRecord
+from freewidth.records import CurveRecord, Header, Level, SelectionRecord
 
 Result = CurveRecord | SelectionRecord
 

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from freewidth.curve.records import BatchRecord, CurveRecord, SelectionRecord
+from freewidth.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.report import explorer, figures
 from freewidth.report.contents import document
 from freewidth.report.images import inline_svg

@@ -2,7 +2,7 @@
 
 import math
 
-from freewidth.curve.records import Header, Level
+from freewidth.records import Header, Level
 from freewidth.report.levels import is_blend, is_exact
 from freewidth.report.words import number, percent, percent_range
 

@@ -16,8 +16,8 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
-from freewidth.curve.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.errors import InputError
+from freewidth.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.report.shapes import SHAPES
 
 FORMAT = 1

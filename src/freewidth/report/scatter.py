@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from freewidth.curve.density import density_of
-from freewidth.curve.records import Header
+from freewidth.analysis.density import density_of
+from freewidth.records import Header
 
 
 class Spot(NamedTuple):

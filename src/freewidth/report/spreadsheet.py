@@ -5,8 +5,8 @@ import io
 import json
 from collections.abc import Iterator, Mapping
 
-from freewidth.curve.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.files import spreadsheet_safe
+from freewidth.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.report.saved import Record
 
 Line = Mapping[str, object]

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from freewidth.curve.records import CurveRecord, Level, SelectionRecord
 from freewidth.phrases import listed, shortened
+from freewidth.records import CurveRecord, Level, SelectionRecord
 from freewidth.report.document import Block, Table
 from freewidth.report.levels import Result, compared, free_level, is_blend, leading_groups, step
 from freewidth.report.prices import VERDICTS, cost_figure, shown_value

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from freewidth import api
-from freewidth.curve.records import CurveRecord
-from freewidth.diagnose.findings import Observation, observe
+from freewidth.analysis.findings import Observation, observe
+from freewidth.records import CurveRecord
 from freewidth.study.crosscheck import Tally, crosscheck
 from freewidth.study.instances import Instance
 

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from freewidth.diagnose.findings import grouped
+from freewidth.analysis.findings import grouped
 from freewidth.study.canvas import Chart
 from freewidth.study.cases import OBJECTIVES, Case
 from freewidth.study.findings import observations

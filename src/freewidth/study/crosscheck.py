@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from freewidth.curve.records import CurveRecord, Level
+from freewidth.records import CurveRecord, Level
 from freewidth.study.instances import Instance
 from freewidth.verification.apportionment import seats_by_level
 from freewidth.verification.claims import Claim, rule_by_program

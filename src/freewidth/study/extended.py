@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from freewidth.analysis.findings import grouped
 from freewidth.bulk.spread import spread
-from freewidth.diagnose.findings import grouped
 from freewidth.study.cases import measure_instance
 from freewidth.study.corpora import Corpus
 from freewidth.study.instances import Instance, wine_points

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from freewidth.diagnose import findings as pooled
-from freewidth.diagnose.findings import Observation, grouped
+from freewidth.analysis import findings as pooled
+from freewidth.analysis.findings import Observation, grouped
 from freewidth.study.cases import Case
 
 CELL_COUNTS = ("optimal", "infeasible", "unsolved", "enumeration", "identity", "integer_program")

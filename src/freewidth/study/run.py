@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from freewidth.bulk.local import LocalWorkers
-from freewidth.curve.schedule import available_cores
 from freewidth.errors import InputError
 from freewidth.files import write_atomically
+from freewidth.kernels.workers import available_cores
 from freewidth.study.canvas import render
 from freewidth.study.cases import OBJECTIVES, Case, run_case
 from freewidth.study.charts import study_charts

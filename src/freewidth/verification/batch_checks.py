@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from freewidth.curve.records import BatchRecord
 from freewidth.pool.model import Grouping
+from freewidth.records import BatchRecord
 from freewidth.verification.faults import differs
 
 _QUANTILES = {"min": 0, "q1": 25, "median": 50, "q3": 75, "max": 100}

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from freewidth.curve.records import BatchRecord
 from freewidth.errors import InputError
 from freewidth.pool.dataset import Dataset
+from freewidth.records import BatchRecord
 from freewidth.verification import selection_checks, verdict_checks
 from freewidth.verification.batch_checks import batch_summary
 from freewidth.verification.claims import MAX_MATRIX_ROWS

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from freewidth.curve.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.errors import InputError
+from freewidth.geometry.metrics import METRICS
+from freewidth.options import ReadOptions
+from freewidth.phrases import quoted
 from freewidth.pool.dataset import Dataset, read_dataset
 from freewidth.pool.model import Pool
-from freewidth.pool.options import METRICS, ReadOptions, quoted
-from freewidth.pool.sources import is_path
+from freewidth.read.sources import is_path
+from freewidth.records import BatchRecord, CurveRecord, SelectionRecord
 from freewidth.verification.faults import differs
 
 Single = CurveRecord | SelectionRecord

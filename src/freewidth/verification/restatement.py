@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from freewidth.curve.records import CurveRecord, Greedy, Level, PerGroup, SelectionRecord
 from freewidth.pool.model import Pool
+from freewidth.records import CurveRecord, Greedy, Level, PerGroup, SelectionRecord
 from freewidth.verification.apportionment import seats_by_level
 from freewidth.verification.distances import angular_rounding
 from freewidth.verification.task import Limits, Task
@@ -36,7 +36,7 @@ class Restatement:
         self.record, self.pool = record, pool
         self.request: Mapping[str, Any] = record.input["request"]
         self.groups = [(grouping.name, label) for grouping in pool.groupings for label in grouping.labels]
-        self.task = self._task()
+        self.task = task_of(record, pool)
         self.sizes = np.bincount(self.task.groups.ravel(), minlength=len(self.groups))
         self.cells = self._cells()  # the baseline first
         self._values: dict[tuple[int, ...], float] = {}
@@ -100,24 +100,6 @@ class Restatement:
             return False
         blocks = np.array_split(features, 1 + features.size // _CELLS_AT_ONCE)
         return all(np.array_equal(block, np.rint(block)) for block in blocks)
-
-    def _task(self) -> Task:
-        pool, k, objective = self.pool, self.record.k, self.record.objective
-        if objective in ("maxmin", "maxsum"):
-            task = Task.of(pool, k, objective == "maxmin", None, 1.0)
-            return replace(task, included_pairs=self.request.get("included_pairs", True))
-        if objective != "score":
-            raise ValueError(f"there is no objective {objective!r}")
-        if pool.scores is None:
-            raise ValueError("no score column is named")
-        if self.request["diversity"] is None:
-            return Task.of(
-                pool, k, False, (-pool.scores if self.request["lower_is_better"] else pool.scores) / k, 0.0
-            )
-        blend, weight = self.record.input["blend"], self.request["diversity"]
-        span, typical = blend["score_best"] - blend["score_worst"], blend["distance_scale"]
-        gains = (pool.scores - blend["score_worst"]) / (span or np.inf) * ((1 - weight) / k)
-        return Task.of(pool, k, False, gains, weight / comb(k, 2) / typical if typical else 0.0)
 
     def _cells(self) -> list[Cell]:
         record, request, unlimited = self.record, self.request, self.task.no_limits
@@ -186,3 +168,20 @@ class Restatement:
         targets = [Fraction(shares[column][label]) for label in sizes]
         common = lcm(*(target.denominator for target in targets))
         return [int(target * common) for target in targets]
+
+
+def task_of(record: CurveRecord | SelectionRecord, pool: Pool) -> Task:
+    k, objective, request = record.k, record.objective, record.input["request"]
+    if objective in ("maxmin", "maxsum"):
+        task = Task.of(pool, k, objective == "maxmin", None, 1.0)
+        return replace(task, included_pairs=request.get("included_pairs", True))
+    if objective != "score":
+        raise ValueError(f"there is no objective {objective!r}")
+    if pool.scores is None:
+        raise ValueError("no score column is named")
+    if request["diversity"] is None:
+        return Task.of(pool, k, False, (-pool.scores if request["lower_is_better"] else pool.scores) / k, 0.0)
+    blend, weight = record.input["blend"], request["diversity"]
+    span, typical = blend["score_best"] - blend["score_worst"], blend["distance_scale"]
+    gains = (pool.scores - blend["score_worst"]) / (span or np.inf) * ((1 - weight) / k)
+    return Task.of(pool, k, False, gains, weight / comb(k, 2) / typical if typical else 0.0)

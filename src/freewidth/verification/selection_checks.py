@@ -5,7 +5,7 @@ from math import asin, comb, fsum, sqrt
 
 import numpy as np
 
-from freewidth.curve.records import Level, SelectionRecord
+from freewidth.records import Level, SelectionRecord
 from freewidth.verification.distances import EARTH_RADIUS_KM, angular_rounding, distance_matrix
 from freewidth.verification.faults import differs
 from freewidth.verification.restatement import RELATIVE_TOLERANCE, SCORE_ROUNDING, Restatement

@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from freewidth.curve.records import CurveRecord, Greedy, Level
+from freewidth.records import CurveRecord, Greedy, Level
 from freewidth.verification.faults import differs
 from freewidth.verification.restatement import RELATIVE_TOLERANCE, Restatement
 

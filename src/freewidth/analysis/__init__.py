@@ -1,0 +1,1 @@
+"""What a result shows beside its levels. None of it bears on a verdict."""

@@ -1,0 +1,85 @@
+"""What the records of a curve and of a selection have in common."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from freewidth import __version__
+from freewidth.analysis.picture import far_outliers, picture_of
+from freewidth.curve import notes
+from freewidth.curve.instance import Instance
+from freewidth.curve.verdicts import Verdicts
+from freewidth.geometry.averages import feature_shares
+from freewidth.records import Greedy, Header, Level
+
+
+def build_header(
+    instance: Instance, verdicts: Verdicts, levels: Sequence[Level], recommended: int, remarks: Sequence[str]
+) -> Header:
+    """`levels` are those shown, the baseline first. Shares and outliers are of the recommended quota."""
+    pool, request, objective, scheme = instance.pool, instance.request, instance.objective, instance.scheme
+    entry, blend = request.entry, objective.blend_scales
+    rows = verdicts.outcomes[recommended].rows if request.needs_distance else None
+    return Header(
+        version=__version__,
+        k=request.k,
+        objective=entry.name,
+        sense=entry.sense,
+        noun=entry.noun,
+        unit="km" if entry.has_distance_unit and pool.metric == "haversine" else "",
+        needs=entry.needs,
+        input={
+            **pool.provenance,
+            "request": _stated_request(instance),
+            **({"blend": blend} if blend else {}),
+        },
+        groups=scheme.names.per_group(scheme.membership.set_sizes),
+        proven=all(level.status in ("optimal", "infeasible") for level in levels),
+        interrupted=verdicts.interrupted,
+        baseline=levels[0],
+        greedy=_greedy(instance, verdicts),
+        feature_shares={} if rows is None else feature_shares(pool, objective.space, rows),
+        outliers=() if rows is None else _positions(instance, far_outliers(pool, objective.space, rows)),
+        notes=(*notes.on_baseline(objective, verdicts.baseline), *remarks, *notes.on_groups(scheme)),
+        projection=picture_of(pool, objective.space, levels, request.show_pool)
+        if request.projection
+        else None,
+    )
+
+
+def _stated_request(instance: Instance) -> dict[str, object]:
+    """Each key is named here, so that renaming an option cannot change the saved format."""
+    request, stated = instance.request, instance.scheme.stated()
+    return {
+        "k": request.k,
+        "objective": request.objective,
+        "lower_is_better": request.lower_is_better,
+        "diversity": request.diversity,
+        "included_pairs": False,
+        "shares": stated["shares"],
+        "apportion": request.apportion,
+        "at_least": request.at_least,
+        "at_most": request.at_most,
+        "floors": stated["floors"],
+        "group_caps": stated["group_caps"],
+        "vary": request.vary,
+        "caps": None if request.caps is None else list(request.caps),
+        "max_cost": request.max_cost,
+        "seats": request.seats,
+        "show_pool": request.show_pool,
+        "seed": instance.seed,
+    }
+
+
+def _greedy(instance: Instance, verdicts: Verdicts) -> Greedy | None:
+    greedy = verdicts.greedy
+    value = None if greedy is None else instance.shown(greedy.value)
+    if greedy is None or greedy.rows is None or value is None:
+        return None
+    return Greedy(
+        value=value, shortfall=verdicts.baseline.cost(greedy), rows=_positions(instance, greedy.rows)
+    )
+
+
+def _positions(instance: Instance, rows: np.ndarray) -> tuple[int, ...]:
+    return tuple(sorted(instance.pool.positions[rows].tolist()))

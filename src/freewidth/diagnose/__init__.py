@@ -1,1 +1,0 @@
-"""The published study's measures on one pool, and its findings over many."""

@@ -1,0 +1,1 @@
+"""What compiled code stands on: compilation, bit sets, random numbers and threads."""

@@ -1,0 +1,1 @@
+"""One folder for each objective, and the table that names them."""

@@ -1,0 +1,1 @@
+"""A score blended with distance: max-sum with a gain for each row."""

@@ -1,0 +1,1 @@
+"""Scores alone: each quota is solved outright."""

@@ -1,0 +1,1 @@
+"""Bytes, files and frames in, a table or an array out."""

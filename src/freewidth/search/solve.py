@@ -1,0 +1,85 @@
+"""Run the search for all levels against the clock."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from numba.core import event
+
+from freewidth.deadline import Deadline, OutOfTime
+from freewidth.kernels.workers import Workers, available_cores
+from freewidth.options import Progress, SolveParameters
+from freewidth.quota.model import Quota
+from freewidth.quota.pick import rows_meeting, rows_with
+from freewidth.search.clock import Clock, CompileNotice
+from freewidth.search.level_bounds import LevelBounds
+from freewidth.search.objective import Objective, Outcome
+from freewidth.search.scheduler import Scheduler
+from freewidth.search.tuning import DEFAULT_TUNING, SearchTuning
+
+_SECONDS_BETWEEN_REPORTS = 0.1
+_SECONDS_FOR_A_LAST_SELECTION = 0.3  # beyond the time limit
+
+
+@dataclass(frozen=True)
+class Solved:
+    outcomes: list[Outcome]
+    greedy: Outcome | None
+    interrupted: bool
+
+
+def solve_levels(
+    objective: Objective,
+    quotas: Sequence[Quota],
+    parameters: SolveParameters,
+    tuning: SearchTuning = DEFAULT_TUNING,
+) -> Solved:
+    """The best selection and bound that the time allows for each quota. The first must rule nothing out."""
+    known = LevelBounds(objective, quotas)
+    workers = Workers(parameters.workers or available_cores(), tuning.longest_slice, tuning.worth_a_thread)
+    clock = Clock(workers)
+    deadline = Deadline(lambda: parameters.time_limit - clock.seconds)
+
+    def report(compiling: bool) -> None:
+        if parameters.progress is not None:
+            closed = sum(map(known.is_closed, range(len(quotas))))
+            parameters.progress(Progress(closed, len(quotas), clock.seconds, compiling))
+
+    scheduler, interrupted, next_report = None, False, _SECONDS_BETWEEN_REPORTS
+    try:
+        with (
+            event.install_listener("numba:compiler_lock", clock),
+            event.install_listener("numba:compile", CompileNotice(workers, lambda: report(compiling=True))),
+            suppress(OutOfTime),
+        ):
+            scheduler = Scheduler(known, workers, parameters.seed, deadline, tuning)
+            for _ in scheduler.run():
+                if (seconds := clock.seconds) >= parameters.time_limit:
+                    break
+                if seconds >= next_report:
+                    report(compiling=False)
+                    next_report = seconds + _SECONDS_BETWEEN_REPORTS
+        _seat_the_strictest(known, scheduler.spare_counts if scheduler else None)
+    except KeyboardInterrupt:
+        interrupted = True
+    finally:
+        workers.close()
+    report(compiling=False)
+    outcomes = [known.outcome(index) for index in range(len(quotas))]
+    return Solved(outcomes, scheduler.greedy if scheduler else None, interrupted)
+
+
+def _seat_the_strictest(known: LevelBounds, spare_counts: np.ndarray | None) -> None:
+    """If time ran out before the last level had a selection, mend the baseline's. That suits most levels."""
+    objective, last, start = known.objective, len(known.quotas) - 1, known.rows(0)
+    if known.rows(last) is not None or start is None or known.is_closed(last):
+        return
+    membership, merits, rows = objective.membership, objective.merits, None
+    with suppress(OutOfTime):
+        deadline = Deadline.after(_SECONDS_FOR_A_LAST_SELECTION)
+        rows = rows_meeting(membership, known.quotas[last], objective.k, start, merits, deadline)
+    if rows is None and spare_counts is not None:
+        rows = rows_with(membership, spare_counts, membership.included, merits)
+    if rows is not None:
+        known.add_solution(rows)

@@ -1,0 +1,24 @@
+"""The constants that steer the scheduler. Work is counted in units of about a nanosecond."""
+
+from dataclasses import dataclass
+
+from freewidth.kernels.workers import SLICE, WORTH_A_THREAD
+
+
+@dataclass(frozen=True)
+class SearchTuning:
+    first_round: int = 20_000_000
+    longest_round: int = 1_000_000_000
+    waiting_share: float = 0.3  # of its time, for a level that waits for OPT(0) or whose proof cannot be kept
+    quick_start: int = 300_000_000  # where greedy would take longer, a rougher selection comes first
+    # A proof that has taken this much may not finish, so the bound is also brought down step by step.
+    probe_after: int = 300_000_000
+    # Unfinished proofs hold memory, so only this many are kept from round to round.
+    kept_proofs: int = 16
+    kept_proofs_on_large_pools: int = 3
+    large_pool: int = 5000
+    longest_slice: int = SLICE
+    worth_a_thread: int = WORTH_A_THREAD
+
+
+DEFAULT_TUNING = SearchTuning()

@@ -1,1 +1,0 @@
-"""The best selection for one pool and one quota. No I/O and no labels."""
