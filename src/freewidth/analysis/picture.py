@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from freewidth.analysis.density import FEWEST_ROWS, density_of
+from freewidth.geometry.metrics import metric_named
 from freewidth.geometry.space import Space
 from freewidth.pool.model import Pool
 from freewidth.records import Level, Projection
@@ -70,16 +71,16 @@ def project(pool: Pool, space: Space, selected: np.ndarray, show_pool: bool) -> 
 
 
 def _coordinates(pool: Pool, space: Space, rows: np.ndarray) -> tuple[np.ndarray, str]:
-    metric, width = pool.metric, pool.features.shape[1]
-    if metric == "haversine":
+    form, width = metric_named(pool.metric).form, pool.features.shape[1]
+    if form == "places":
         return pool.features[rows, ::-1], "longitude and latitude"
-    if metric in ("euclidean", "sqeuclidean", "manhattan") and width <= 2:
+    if form == "coordinates" and width <= 2:
         points = np.zeros((len(rows), 2))
         points[:, :width] = pool.features[rows]
         return points, "the two features, as scaled" if width == 2 else "the one feature, as scaled"
     if len(rows) == 1:
         return np.zeros((1, 2)), "no axes"
-    if metric in ("euclidean", "sqeuclidean", "cosine") and 2 <= width <= PIVOTS:
+    if space.is_euclidean and 2 <= width <= PIVOTS:
         points = space.geometry.points[rows]
         return _leading_axes(points - points.mean(axis=0))[0], "the first two principal components"
     # Pivot MDS (Brandes and Pich): classical scaling on the distances to a few rows.

@@ -9,22 +9,10 @@ import numpy as np
 from freewidth.arrays import spans
 from freewidth.geometry import distance
 from freewidth.geometry.distance import Geometry
+from freewidth.geometry.metrics import TABLE, metric_named
 from freewidth.kernels.bitset import pack
 
-_KINDS = {
-    "sqeuclidean": distance.SQUARED,
-    "euclidean": distance.EUCLIDEAN,
-    "cosine": distance.COSINE,
-    "haversine": distance.HAVERSINE,
-    "manhattan": distance.MANHATTAN,
-    "gower": distance.GOWER,
-    "hamming": distance.HAMMING,
-    "jaccard": distance.JACCARD,
-    "precomputed": distance.MATRIX,
-}
-_LONGEST = {distance.COSINE: 2.0, distance.HAVERSINE: math.pi * distance.EARTH_RADIUS_KM} | dict.fromkeys(
-    (distance.GOWER, distance.HAMMING, distance.BIT_HAMMING, distance.JACCARD), 1.0
-)
+_LONGEST = {getattr(distance, line.kind): line.longest for line in TABLE} | {distance.BIT_HAMMING: 1.0}
 # Covers the rounding of any sum of distances that stands in for an exact bound.
 ROUNDING = 1e-12
 _CHORD_ERROR = 2e-15  # of the distance between two computed unit vectors
@@ -59,14 +47,15 @@ class Space:
 
     @classmethod
     def from_features(cls, features: np.ndarray, metric: str) -> "Space":
-        kind, (size, columns) = _KINDS[metric], features.shape
+        line, (size, columns) = metric_named(metric), features.shape
+        kind = getattr(distance, line.kind)
         points, words = features, np.empty((size, 0), np.int64)
         if features.dtype == np.bool_:
             kind = distance.BIT_HAMMING if kind == distance.HAMMING else kind
             points, words = np.empty((size, 0)), pack(features)
-        elif kind == distance.COSINE and columns:
+        elif line.form == "directions" and columns:
             points = _unit_vectors(features)
-        elif kind == distance.HAVERSINE and columns:
+        elif line.form == "places" and columns:
             points = _on_the_sphere(features)
         return cls(Geometry(kind, _read_only(points), _read_only(words), columns))
 
@@ -131,7 +120,7 @@ class Space:
     def across(self, radius: float) -> float:
         """The largest distance between two rows that both lie within `radius` of a third."""
         across = radius * (4 if self.is_square_of_metric else 2)
-        return min(across, _LONGEST.get(self.geometry.kind, math.inf)) * (1 + ROUNDING)
+        return min(across, _LONGEST[self.geometry.kind]) * (1 + ROUNDING)
 
     def from_squared(self, squared: float) -> float:
         """The distance between two points of a Euclidean space whose squared distance this is."""

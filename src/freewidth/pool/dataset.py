@@ -8,6 +8,7 @@ import numpy as np
 
 from freewidth import limits
 from freewidth.errors import InputError
+from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted
 from freewidth.pool.flaws import first_faults, surviving_rows
@@ -55,9 +56,7 @@ class Dataset:
         faults = self.faults and {at: self.faults[at] for at in positions.tolist() if at in self.faults}
         return replace(
             self,
-            features=self.features[np.ix_(rows, rows)]
-            if self.metric == "precomputed"
-            else self.features[rows],
+            features=self.features[np.ix_(rows, rows) if metric_named(self.metric).is_matrix else rows],
             groupings=tuple(part_of(grouping, rows) for grouping in self.groupings),
             by=self.by and part_of(self.by, rows),
             positions=positions,
@@ -75,7 +74,7 @@ class Dataset:
         for grouping in self.groupings:
             limits.check_groups(grouping.name, len(grouping.labels))
         features = self._scaled_features()
-        if self.metric == "cosine":
+        if metric_named(self.metric).form == "directions":
             self._check_directions(features)
         lost = self.lost.get(self.by.labels[0] if self.by and self.by.labels else None, {})
         return Pool(
@@ -91,21 +90,21 @@ class Dataset:
         )
 
     def _scaled_features(self) -> np.ndarray:
-        features = self.features
-        if not features.size or self.metric in ("jaccard", "hamming", "haversine"):
+        features, form = self.features, metric_named(self.metric).form
+        if not features.size or form in ("bits", "codes", "places"):
             return features
-        if self.scale == "none" and self.metric != "gower":
+        if self.scale == "none" and form != "mixed":
             self._check_magnitude()
             return features
-        scale = "minmax" if self.metric == "gower" else self.scale
-        result = scaled(features, scale, *column_range(features), centred=self.metric == "cosine")
+        scale = "minmax" if form == "mixed" else self.scale
+        result = scaled(features, scale, *column_range(features), centred=form == "directions")
         result[:, self.categories] = features[:, self.categories]
         return result
 
     def _check_magnitude(self) -> None:
         low, high = column_range(self.features)
         sizes = np.maximum(-low, high)
-        remedy = "Use other units" + ", or --scale standard" * (self.metric != "precomputed")
+        remedy = "Use other units" + ", or --scale standard" * metric_named(self.metric).takes_scale
         if sizes.max() > limits.MAX_MAGNITUDE:
             column = int(sizes.argmax())
             row = int(np.abs(self.features[:, column]).argmax())

@@ -16,6 +16,7 @@ import numpy as np
 
 from freewidth.errors import InputError
 from freewidth.files import spreadsheet_safe, write_atomically
+from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted
 from freewidth.pool.roles import find_roles, open_inputs
@@ -97,7 +98,7 @@ def _outputs(data: Any, options: ReadOptions, rows: np.ndarray) -> tuple[list[_O
     outputs += [output(column.name, column) for columns in inputs.arrays.values() for column in columns]
     if isinstance(array := inputs.data.content, np.ndarray):
         outputs.insert(0, _Output("row", rows.tolist()))
-        chosen = array[np.ix_(rows, rows)] if options.metric == "precomputed" else array[rows]
+        chosen = array[np.ix_(rows, rows)] if metric_named(options.metric).is_matrix else array[rows]
         outputs += [_Output(c.name, c.cells(np.arange(len(rows)))) for c in table_of_array(chosen).columns]
     columns = (column for table in tables for column in table.columns)
     return outputs, any(isinstance(column, CellColumn) and column.notation.mark == "," for column in columns)

@@ -9,7 +9,7 @@ import numpy as np
 
 from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.geometry.metrics import METRICS_WITH_UNITS
+from freewidth.geometry.metrics import Metric, metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted, quoted_list
 from freewidth.pool.flaws import Flaw, missing_cells, number_flaws
@@ -19,14 +19,13 @@ from freewidth.pool.spelled import MORGAN_BITS, MORGAN_RADIUS, content_of, read_
 from freewidth.read.columns import Column
 from freewidth.read.table import Table, is_column_spec
 
-_BINARY_METRICS = ("jaccard", "hamming")
 _NUMERIC_KINDS = ("numbers", "true/false", "lists")
 _LATITUDE = re.compile(r"(.*[ _.]|decimal)?lat(itude)?([ _.(].*)?", re.IGNORECASE)
 _LONGITUDE = re.compile(r"(.*[ _.]|decimal)?(lng|lon|long|longitude)([ _.(].*)?", re.IGNORECASE)
 _X, _Y = (re.compile(rf"(.*[ _.])?{axis}([ _.]?coord.*)?", re.IGNORECASE) for axis in "xy")
-_WANTED = {  # names of columns that a metric is plainly meant for
-    "cosine": re.compile(r"embedding|vector", re.IGNORECASE),
-    "jaccard": re.compile(r"smiles|inchi|fingerprint|ecfp|morgan|maccs", re.IGNORECASE),
+_WANTED = {  # names of columns that a form of features is plainly meant for
+    "directions": re.compile(r"embedding|vector", re.IGNORECASE),
+    "bits": re.compile(r"smiles|inchi|fingerprint|ecfp|morgan|maccs", re.IGNORECASE),
 }
 _ENTRY = re.compile(r"(\[\d+\]| \((lat|long)itude\))$")  # what an entry adds to a column's name
 _FEWEST_ENTRIES = 16  # of a fingerprint or an embedding that is spread over columns
@@ -54,7 +53,9 @@ def choose_columns(
         ]
     else:
         free = [column for column in table.columns if column not in why]
-        chosen = _stated_columns(table, options) or _default_columns(free, options.metric, table)
+        chosen = _stated_columns(table, options) or _default_columns(
+            free, metric_named(options.metric), table
+        )
     taken = set(chosen)
     left_out = {
         column.name: why.get(column)
@@ -82,7 +83,8 @@ def metric_of(columns: list[Column], options: ReadOptions) -> str:
 
 
 def gather(columns: list[Column], options: ReadOptions) -> Features:
-    if options.metric == "haversine":
+    metric = metric_named(options.metric)
+    if metric.form == "places":
         return _places(columns, options)
     blocks, categories, flaws = [], [], []
     names: list[str] = []
@@ -90,7 +92,7 @@ def gather(columns: list[Column], options: ReadOptions) -> Features:
     for column in columns:
         content = column.kind if options.first_rules else content_of(column)
         if content in ("bit strings", "molecules"):
-            spelled = options.metric in _BINARY_METRICS
+            spelled = metric.takes_bits
         else:
             spelled = column.kind == "text" and content in ("lists", "points")
         if spelled:
@@ -98,14 +100,14 @@ def gather(columns: list[Column], options: ReadOptions) -> Features:
             if content == "molecules":
                 kind = f"Morgan fingerprints of radius {MORGAN_RADIUS} and {MORGAN_BITS:,} bits"
                 notes.append(f"The SMILES in {quoted(column.name)} became {kind}, without chirality.")
-        elif content == "hex" and options.metric in _BINARY_METRICS:
+        elif content == "hex" and metric.takes_bits:
             raise InputError(
                 f"Column {quoted(column.name)} looks like fingerprints in hexadecimal, which are not read. "
                 "Give strings of 0 and 1 or SMILES, or leave the column out with --ignore."
             )
         elif column.kind in _NUMERIC_KINDS or (column.kind == "bit strings" and len(column.text(0)) < 16):
             block, found = column.numbers(), number_flaws(column, ", or leave the column out with --ignore")
-        elif options.metric in ("gower", "hamming") and column.kind != "empty":
+        elif metric.takes_categories and column.kind != "empty":
             labels = read_labels(column, first_rules=options.first_rules)
             block, found = (
                 labels.codes,
@@ -120,13 +122,13 @@ def gather(columns: list[Column], options: ReadOptions) -> Features:
                 f"{options.metric}. Leave it out with --ignore, or use --metric "
                 + ("tanimoto." if content == "molecules" else "gower for categories.")
             )
-        if options.metric == "jaccard" and block.dtype != bool:
+        if metric.form == "bits" and block.dtype != bool:
             found.append(_not_bits(column, block))
         blocks.append(block)
         flaws += found
         axes = [f"{column.name} (latitude)", f"{column.name} (longitude)"]
         names += axes if content == "points" else _names(column, block)
-    bits = options.metric == "jaccard" or (options.metric == "hamming" and all(map(_is_bits, blocks)))
+    bits = metric.form == "bits" or (metric.takes_bits and all(map(_is_bits, blocks)))
     return Features(
         side_by_side(blocks, bool if bits else float), tuple(names), tuple(categories), flaws, tuple(notes)
     )
@@ -153,7 +155,7 @@ def _stated_columns(table: Table, options: ReadOptions) -> list[Column]:
     return [by_name[name] for name in dict.fromkeys(names) if name in by_name]
 
 
-def _default_columns(columns: list[Column], metric: str, table: Table) -> list[Column]:
+def _default_columns(columns: list[Column], metric: Metric, table: Table) -> list[Column]:
     contents = {column: content_of(column) for column in columns}
 
     def holding(*wanted: str) -> list[Column]:
@@ -168,18 +170,16 @@ def _default_columns(columns: list[Column], metric: str, table: Table) -> list[C
             )
         return rivals
 
-    if metric in _WANTED and not holding("lists", "bit strings", "molecules", "hex"):
+    if metric.form in _WANTED and not holding("lists", "bit strings", "molecules", "hex"):
         # No other numbers stand in for such a column, so `gather` refuses it.
-        meant = [c for c in holding("text", "empty") if _WANTED[metric].search(c.name)]
+        meant = [c for c in holding("text", "empty") if _WANTED[metric.form].search(c.name)]
         if meant and len(holding("numbers", "true/false")) < _FEWEST_ENTRIES:
             return meant
     flat = holding("numbers", "true/false")
-    categories = [
-        c for c in holding("text", "molecules") if metric in ("gower", "hamming") and not _names_rows(c)
-    ]
-    if metric == "gower":
+    categories = [c for c in holding("text", "molecules") if metric.takes_categories and not _names_rows(c)]
+    if metric.form == "mixed":
         return sorted(flat + categories, key={column: at for at, column in enumerate(columns)}.__getitem__)
-    if metric == "haversine":
+    if metric.form == "places":
         found = (
             _pair(columns, _LATITUDE, _LONGITUDE) or one_of(holding("points"), []) or _pair(columns, _Y, _X)
         )
@@ -189,16 +189,16 @@ def _default_columns(columns: list[Column], metric: str, table: Table) -> list[C
                 "Name them with --features LATITUDE,LONGITUDE."
             )
         return found or holding("numbers")
-    if metric in _BINARY_METRICS:
+    if metric.takes_bits:
         bits = list(filter(_mostly_bits, flat))
         # A few flags such as `active` are no fingerprint, so a column that may hold one comes first.
         spelled = [] if len(bits) >= _FEWEST_ENTRIES else one_of(holding("molecules"), []) or holding("hex")
-        plain = (bits or flat) if metric == "jaccard" else (flat or categories)
+        plain = (bits or flat) if metric.form == "bits" else (flat or categories)
         return holding("bit strings", "lists") or spelled or plain
-    if metric == "auto" and (molecules := one_of(holding("molecules"), holding("lists"))):
+    if metric.name == "auto" and (molecules := one_of(holding("molecules"), holding("lists"))):
         return molecules
     numbers = holding("numbers")
-    vectors = one_of(holding("lists"), numbers if metric in ("auto", *METRICS_WITH_UNITS) else [])
+    vectors = one_of(holding("lists"), numbers if metric.form == "coordinates" else [])
     return vectors or numbers or holding("points") or holding("true/false")
 
 
@@ -209,9 +209,10 @@ def _pair(columns: list[Column], *axes: re.Pattern[str]) -> list[Column]:
 
 
 def _unfit(column: Column, options: ReadOptions) -> str:
+    form = metric_named(options.metric).form
     if column.kind == "numbers":
-        return {"haversine": "not a coordinate"}.get(options.metric, "beside the vectors or bits")
-    unique = column.kind == "text" and options.metric == "gower"
+        return "not a coordinate" if form == "places" else "beside the vectors or bits"
+    unique = column.kind == "text" and form == "mixed"
     return "text that differs in every row" if unique else content_of(column)
 
 

@@ -27,15 +27,8 @@ class Grouping:
 class Pool:
     """The rows that can be chosen, numbered 0 to n − 1 after exclusions and drops.
 
-    `features` is C-contiguous and finite, already scaled, and its form depends on `metric`:
-
-    - `jaccard`: bool. `hamming`: bool, or float64 compared for equality.
-    - `gower`: float64, numbers divided by their range and categories as whole codes, so that a
-      column contributes min(|a − b|, 1) and the distance is the mean over columns.
-    - `haversine`: float64 latitude and longitude in degrees.
-    - `precomputed`: the float64 matrix, exactly symmetric, with a zero diagonal.
-    - otherwise float64 coordinates (no zero row under `cosine`). A pool that is chosen by
-      score alone may have no columns at all.
+    `features` is C-contiguous, finite, already scaled, and in the `Form` of its metric. A pool that is
+    chosen by score alone may have no columns at all.
     """
 
     features: np.ndarray

@@ -6,7 +6,7 @@ import numpy as np
 
 from freewidth import limits
 from freewidth.errors import InputError
-from freewidth.geometry.metrics import METRICS_WITH_UNITS
+from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted
 from freewidth.pool.features import Features, choose_columns, gather, metric_of, side_by_side
@@ -66,7 +66,7 @@ def read_parts(inputs: Inputs, roles: Roles, options: ReadOptions) -> Parts:
     if not options.needs_distance:
         features = Features(np.empty((inputs.size, 0)), ())
         options = replace(options, metric=options.metric.replace("auto", "euclidean"))
-    elif options.metric == "precomputed":
+    elif metric_named(options.metric).is_matrix:
         features, left_out, id_column = _matrix(inputs, roles, options)
     else:
         columns, left_out = _feature_columns(inputs, roles.reserved, options)
@@ -159,9 +159,8 @@ def _scale(inputs: Inputs, columns: list[Column], features: Features, options: R
     table = inputs.data.content
     # A list of rows with a gap in it is held as a table, but it was given as an array.
     is_table = isinstance(table, Table) and (table.header is not None or table.lines is not None)
-    has_units = (
-        is_table and options.metric in METRICS_WITH_UNITS and any(content_of(c) != "lists" for c in columns)
-    )
+    has_units = is_table and metric_named(options.metric).form == "coordinates"
+    has_units = has_units and any(content_of(column) != "lists" for column in columns)
     return "standard" if has_units and not _has_unit_rows(features.matrix) else "none"
 
 

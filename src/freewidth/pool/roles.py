@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from freewidth.errors import InputError
+from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted, suggestion
 from freewidth.pool.groups import EACH, GroupColumn
@@ -100,7 +101,7 @@ def open_inputs(data: Any, options: ReadOptions, as_written: bool = False) -> In
     source = open_source(data, options, as_written)
     if not _size(source):
         raise InputError("The data has no rows. Give one row for each item, below any header.")
-    is_matrix = options.metric == "precomputed"
+    is_matrix = metric_named(options.metric).is_matrix
     if is_matrix and isinstance(source.content, Table) and not options.first_rules:
         source = replace(source, content=from_pairs(source.content))
     table = source.content if isinstance(source.content, Table) else None
@@ -296,7 +297,7 @@ def _may_count_rows(table: Table, position: int, options: ReadOptions) -> bool:
     column = table.columns[position]
     if table.header is not None and column.name.casefold() in _COUNTER_NAMES:
         return True
-    in_a_file = table.lines is not None and options.metric != "precomputed"
+    in_a_file = table.lines is not None and not metric_named(options.metric).is_matrix
     leads = position == 0 and table.size >= 20 and len(table.columns) > 2
     if table.header is None:
         return in_a_file and leads

@@ -7,6 +7,7 @@ from itertools import filterfalse, pairwise
 from statistics import median_high, mode
 
 from freewidth.errors import InputError
+from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import counted, quoted_list
 from freewidth.read.numerals import UNIT, is_missing, mostly_numbers, numeral
@@ -149,7 +150,7 @@ def _is_header(
     if len(words) >= len(numbers):
         return bool(words)
     counts_up = _steps(numbers) == {1} and numbers[0] in ("0", "1")
-    if options.metric == "precomputed":
+    if metric_named(options.metric).is_matrix:
         # Under a header the first distance is on the diagonal; without one, the header's place holds it.
         corner = "".join(_under(below[0], numeric)[0][:1])
         return bool(words) or not row[0] or (counts_up and bool(_ZERO.fullmatch(corner)))
