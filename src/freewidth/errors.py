@@ -6,6 +6,8 @@ from typing import Any
 class InputError(ValueError):
     """The data or an option is unusable. The message names the cause and the remedy."""
 
+    with_flags = ""  # the message for the command, once the API has put keywords in it
+
 
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped a solve. `result` holds what was known by then, with honest verdicts."""

@@ -1,27 +1,48 @@
-"""What is asked of a pool, checked as far as it can be without the pool. Loads without NumPy."""
+"""Every option, declared and checked once, as far as it can be without the pool. Loads without NumPy.
+
+A new option is one field here, and one line in `keywords.py`.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, Literal, get_args
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from freewidth.errors import InputError
-from freewidth.geometry.metrics import METRICS, METRICS_WITH_UNITS
+from freewidth.geometry.metrics import METRICS, metric_named
 from freewidth.limits import check_k
-from freewidth.objectives.table import NAMES, Entry, entry_of
-from freewidth.option_checks import one_of, proportion, switch, whole_number
-from freewidth.phrases import quoted, suggestion
+from freewidth.objectives.table import NAMES, OBJECTIVES, Entry, entry_of
+from freewidth.option_checks import (
+    check_fields,
+    function,
+    one_of,
+    option,
+    proportion,
+    seconds,
+    switch,
+    whole_number,
+)
 from freewidth.quota.amounts import Amount, Amounts, parse_counts, parse_shares
-from freewidth.quota.terms import RULES, Terms
+from freewidth.quota.terms import RULES, Rule
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Family = Literal["floors", "caps"]
+Scale = Literal["auto", "standard", "minmax", "rank", "none"]
 FAMILIES: tuple[Family, ...] = get_args(Family)
-
-
-SCALES = ("auto", "standard", "minmax", "rank", "none")
+SCALES: tuple[Scale, ...] = get_args(Scale)
 WHITESPACE = " "
+TOPICS = TASK, QUOTA, POOL, FILE, MORE, RUN = (
+    "What to choose",
+    "Quota",
+    "Pool and distance",
+    "Reading FILE (worked out unless given)",
+    "Further measurements",
+    "Running and output",
+)
 
-_SEPARATOR_NAMES = {
+_SEPARATORS = {
     "comma": ",",
     "semicolon": ";",
     "tab": "\t",
@@ -29,57 +50,104 @@ _SEPARATOR_NAMES = {
     "space": WHITESPACE,
     "whitespace": WHITESPACE,
 }
-_DECIMAL_NAMES = {".": ".", ",": ",", "point": ".", "comma": ","}
+_DECIMALS = {".": ".", ",": ",", "point": ".", "comma": ","}
+_row_count = partial(whole_number, most=2**31 - 1)
+
+
+def _listing(choices: Iterable[str]) -> str:
+    first, *others = choices
+    return f"{first} (default), {', '.join(others)}."
+
+
+def _separator(value: object, flag: str) -> str:
+    mark = _SEPARATORS.get(str(value).lower(), str(value))
+    if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
+        raise InputError(
+            f"{flag} must be one sign such as ';', or comma, semicolon, tab or space, not {value!r}."
+        )
+    return mark
+
+
+def _header(value: object, flag: str) -> bool:
+    return switch({"True": True, "1": True, "False": False, "0": False}.get(str(value), value), flag)
+
+
+def _shares(given: Amounts, flag: str) -> str | tuple[Amount, ...]:
+    word = given.strip().casefold() if isinstance(given, str) else ""
+    return word if word in ("pool", "equal") else parse_shares(given)
+
+
+def _seats(given: object, flag: str, k: int) -> int | str:
+    if isinstance(given, str) and given.strip().casefold() == "free":
+        return "free"
+    return whole_number(_from_digits(given), f'{flag}, unless it is "free",', k)
+
+
+def _cap_levels(given: object, flag: str, k: int) -> tuple[int, ...]:
+    if isinstance(given, Mapping):
+        raise InputError(
+            "In measure, caps lists the levels of a caps curve, such as 5,4,3. Caps by group are for select."
+        )
+    listed = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else [given]
+    levels = {whole_number(_from_digits(level), f"Each level in {flag}", k, least=1) for level in listed}
+    if not levels:
+        raise InputError(f"{flag} lists no level. Give some, such as 5,4,3, or leave it out.")
+    return tuple(sorted(levels, reverse=True))
+
+
+def _from_digits(value: object) -> object:
+    return int(value) if isinstance(value, str) and value.strip().isdecimal() and len(value) < 20 else value
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """A column is given by name or by 1-based position. Lists may also be comma-separated strings."""
 
-    # A column (`COL`, `COL:25,60`, `COL:each`), a list of them, a label array, or {name: label array}.
-    group: Any = None
-    intersect: bool = False
-    labels: Any = None  # a table (path or frame) with a row for each row of the data
-    features: Any = None
-    ignore: Any = None
-    id: Any = None  # a column or an array, as are `score` and `by`
-    score: Any = None
-    by: Any = None
-    metric: str = "auto"
-    scale: str = "auto"
-    include: Any = None  # ids, or "@file" with one on each line
-    exclude: Any = None
-    drop_missing: bool = False
-    sheet: str | int | None = None
-    # The rest settle an ambiguous file; None means "work it out".
-    encoding: str | None = None
-    header: bool | None = None
-    separator: str | None = None  # one character, or comma, semicolon, tab, space
-    decimal: str | None = None  # "." or ","
-    skip_rows: int | None = None  # lines above the table
-    skip_footer: int | None = None  # rows at its end that are not data
+    # fmt: off
+    group: Any = option(
+        None, QUOTA, "COL", "The group column; repeatable. age:25,60 cuts numbers into bands.", multiple=True,
+        python="Also a list of columns, a label array, or {name: label array}.")
+    intersect: bool = option(False, QUOTA, "", "Cross the group columns into one.")
+    labels: Any = option(None, POOL, "TABLE", "Groups, ids and scores, joined by id or else row for row.")
+    features: Any = option(
+        None, POOL, "A,B", "The columns to measure distance on. Default: the numeric ones.", multiple=True)
+    ignore: Any = option(None, POOL, "A,B", "Columns to leave out of the distance.", multiple=True)
+    id: Any = option(
+        None, POOL, "COL", "The column of row ids.",
+        python="Or an array. Default: an id column if there is one, else the position.")
+    score: Any = option(None, TASK, "COL", "Choose by the mean of this column.", python="Or an array.")
+    by: Any = option(
+        None, MORE, "COL", "Measure one curve for each value of this column.", only="measure",
+        python="Or an array. Gives a `Batch`.")
+    metric: str = option(
+        "auto", POOL, "NAME", _listing(METRICS), choices=METRICS,
+        python="auto is haversine for a latitude and a longitude alone, tanimoto for SMILES, else euclidean.")
+    scale: str = option("auto", POOL, "NAME", _listing(SCALES), choices=SCALES)
+    include: Any = option(None, TASK, "IDS", "Rows that must be chosen: A,B or @file.", multiple=True)
+    exclude: Any = option(None, TASK, "IDS", "Rows that leave the pool: A,B or @file.", multiple=True)
+    drop_missing: bool = option(False, POOL, "", "Drop rows with a missing feature or label.")
+    sheet: str | int | None = option(None, FILE, "NAME", "The workbook's sheet, by name or position.")
+    encoding: str | None = option(
+        None, FILE, "NAME", "The text encoding, such as utf-8 or cp1250.", lambda name, flag: str(name))
+    header: bool | None = option(None, FILE, "", "Whether the first line names the columns.", _header)
+    separator: str | None = option(
+        None, FILE, "SIGN", "One sign, or comma, semicolon, tab, space.", _separator, choices=_SEPARATORS)
+    decimal: str | None = option(
+        None, FILE, "SIGN", "The decimal mark: point or comma.",
+        lambda mark, flag: _DECIMALS[one_of(mark, flag, _DECIMALS)], choices=_DECIMALS)
+    skip_rows: int | None = option(None, FILE, "N", "Lines above the table.", _row_count)
+    skip_footer: int | None = option(None, FILE, "N", "Rows at the end that are not data.", _row_count)
+    # fmt: on
     needs_distance: bool = True  # False when rows are chosen by score alone
 
     def __post_init__(self) -> None:
-        metric = _one_of("metric", self.metric, METRICS)
-        self._settle("metric", "jaccard" if metric == "tanimoto" else metric)
-        self._settle("scale", _one_of("scale", self.scale, SCALES))
-        if self.scale not in ("auto", "none") and self.metric not in (*METRICS_WITH_UNITS, "cosine", "auto"):
-            raise InputError(f"--scale {self.scale} has no meaning under --metric {metric}. Leave it out.")
-        if self.decimal is not None:
-            self._settle("decimal", _DECIMAL_NAMES[_one_of("decimal", self.decimal, _DECIMAL_NAMES)])
-        if self.separator is not None:
-            self._settle("separator", _separator(self.separator))
-        for name in ("intersect", "drop_missing", "header"):
-            if str(switch := getattr(self, name)) not in ("None", "True", "False", "0", "1"):
-                raise InputError(f"{name} must be True or False, not {quoted(repr(switch))}.")
-            self._settle(name, None if switch is None else str(switch) in ("True", "1"))
-        if self.encoding is not None:
-            self._settle("encoding", str(self.encoding))
-        for name in ("skip_rows", "skip_footer"):
-            count = getattr(self, name)
-            if count is not None and not (isinstance(count, Integral) and 0 <= int(count) < 2**31):
-                raise InputError(f"--{name.replace('_', '-')} must be a count of rows, not {count!r}.")
+        check_fields(self)
+        metric = metric_named(self.metric)
+        if self.scale not in ("auto", "none") and not metric.takes_scale:
+            raise InputError(
+                f"--scale {self.scale} has no meaning under --metric {self.metric}. Leave it out."
+            )
+        object.__setattr__(self, "metric", metric.name)
 
     @property
     def stated(self) -> Mapping[str, Any]:
@@ -91,25 +159,62 @@ class ReadOptions:
         """Results without `reading` were joined by position, merged labels under :each, and refused less."""
         return bool(self.stated) and "reading" not in self.stated
 
-    def _settle(self, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
-
 
 @dataclass(frozen=True, kw_only=True)
-class Request(Terms):
+class Request:
     """The size, the objective and the quota. Build one from users' values with `make_request`."""
 
     k: int
-    objective: str = "maxmin"
-    lower_is_better: bool = False
-    diversity: float | None = None  # the weight of distance in a blend; None for a pure score
-    vary: Family = "floors"
-    caps: tuple[int, ...] | None = None  # the levels of a caps curve, descending; None for all
-    max_cost: float | None = None
-    seats: int | Literal["free"] | None = None  # of a selection; None for k, or under explicit floors
-    diagnostics: bool = False
-    projection: bool = True
-    show_pool: bool = False  # whether the picture may hold rows that were not chosen
+    # fmt: off
+    objective: str = option(NAMES[0], TASK, "NAME", _listing(NAMES), choices=NAMES, optional=True)
+    lower_is_better: bool = option(False, TASK, "", "A low score is a good one.")
+    diversity: float | None = option(
+        None, TASK, "W", "Blend the score with mean distance, which gets this weight (0 to 1).",
+        lambda weight, flag: proportion(weight, flag, "0 is the score alone") or None)
+    shares: Literal["pool", "equal"] | tuple[Amount, ...] = option(
+        "pool", QUOTA, "SHARES", "pool (default), equal, or targets: f=0.5,m=0.5.", _shares, multiple=True,
+        optional=True, python='Also {"f": 0.5, "m": 0.5} or "sex:f=0.5,m=0.5".')
+    apportion: Rule = option(RULES[0], QUOTA, "RULE", _listing(RULES), choices=RULES)
+    at_least: int | None = option(
+        None, QUOTA, "N", "A floor for every group.",
+        lambda floor, flag, k: whole_number(floor, flag, k) or None, needs_k=True)
+    at_most: int | None = option(
+        None, QUOTA, "N", "A cap for every group.",
+        lambda cap, flag, k: min(whole_number(cap, flag, least=1), k), needs_k=True)
+    vary: Family = option(
+        "floors", QUOTA, "FAMILY", f"{_listing(FAMILIES)} With caps, one cap on every group is lowered.",
+        choices=FAMILIES, optional=True, only="measure")
+    caps: tuple[int, ...] | None = option(
+        None, QUOTA, "5,4,3", "The levels of --vary caps.", _cap_levels, needs_k=True, only="measure")
+    seats: int | Literal["free"] | None = option(
+        None, QUOTA, "M", "The level: 0 to k (default k), or free for the largest proven free.", _seats,
+        needs_k=True, only="select")
+    floors: tuple[Amount, ...] = option(
+        (), QUOTA, "LABEL=N", "At least N rows of a group; repeatable. Also COL:LABEL=N.", parse_counts,
+        multiple=True, optional=True, only="select", flag="--floor",
+        python='As in {"a": 3}, {"sex": {"f": 3}} or "sex:f=3".')
+    group_caps: tuple[Amount, ...] = option(
+        (), QUOTA, "LABEL=N", "At most N rows of a group; repeatable.", parse_counts, multiple=True,
+        optional=True, only="select", keyword="caps", flag="--cap")
+    max_cost: float | None = option(
+        None, MORE, "SHARE", "Also find the last level that costs no more (0.01 is 1%).",
+        partial(proportion, example="0.01 is 1%"), only="measure")
+    diagnostics: bool = option(False, MORE, "", "Add the study's measures of this pool.", only="measure")
+    projection: bool = option(True, "", "", "Whether the result keeps a 2-D picture of the pool.")
+    show_pool: bool = option(
+        False, RUN, "", "Draw the rows that were not chosen too, each with its group.",
+        python="That gives away their position and group.")
+    # fmt: on
+
+    @property
+    def explicit(self) -> bool:
+        """Whether groups are given their floors and caps by name, in place of a level."""
+        return bool(self.floors or self.group_caps)
+
+    @property
+    def apportions(self) -> bool:
+        """Whether seats are to be divided in any but the default way."""
+        return self.shares != "pool" or self.apportion != RULES[0]
 
     @property
     def needs_distance(self) -> bool:
@@ -134,109 +239,73 @@ class Progress:
 
 @dataclass(frozen=True)
 class SolveParameters:
-    time_limit: float = 60.0
-    workers: int | None = None
-    seed: int = 0
-    progress: Callable[[Progress], None] | None = None
+    """Checked only as users give them: the solver's own copies may have no time left."""
+
+    # fmt: off
+    time_limit: float = option(
+        60.0, RUN, "S", "Seconds for the solve (default 60); then bounds are given.", seconds)
+    workers: int | None = option(
+        None, RUN, "N", "Cores to use. Default: all.", partial(whole_number, least=1, most=1024))
+    seed: int = option(
+        0, RUN, "N", "Seed of the search and of any lottery (default 0).",
+        partial(whole_number, most=2**32 - 1))
+    progress: Callable[[Progress], None] | None = option(
+        None, "", "", "Called now and then with the levels closed so far.", function)
+    # fmt: on
 
 
-def make_request(
-    k: object,
-    *,
-    objective: object = None,
-    has_score: bool = False,
-    lower_is_better: object = False,
-    diversity: object = None,
-    shares: Amounts = "pool",
-    apportion: object = "largest-remainder",
-    at_least: object = None,
-    at_most: object = None,
-    vary: object = None,
-    caps: object = None,
-    max_cost: object = None,
-    seats: object = None,
-    floors: Amounts | None = None,
-    group_caps: Amounts | None = None,
-    diagnostics: object = False,
-    projection: object = True,
-    show_pool: object = False,
-) -> Request:
-    """Check each option, and the options against each other."""
-    size = whole_number(k, "k, the number of rows to choose,", 2)
+@dataclass(frozen=True)
+class ManyPools:
+    # fmt: off
+    resample: int | None = option(
+        None, MORE, "N", "See how M* moves over this many seeded 90% subsamples.",
+        partial(whole_number, least=1, most=100_000), only="measure")
+    executor: "Executor | None" = option(
+        None, "", "EXECUTOR", "Run --by or --resample on this Executor.", only="measure")
+    scheduler: str | None = option(
+        None, MORE, "ADDRESS", "Run --by or --resample on this Dask cluster.", only="measure")
+    # fmt: on
+
+    def check_with(self, by: object) -> None:
+        check_fields(self)
+        if by is not None and self.resample is not None:
+            raise InputError("--by and --resample cannot be combined. Resample one pool at a time.")
+        if by is None and self.resample is None and (self.executor is not None or self.scheduler is not None):
+            flag = "executor" if self.scheduler is None else "--scheduler"
+            raise InputError(f"{flag} runs the many curves of --by or --resample. Add one, or leave it out.")
+
+
+KINDS = (ReadOptions, Request, ManyPools, SolveParameters)
+
+
+def make_request(k: object, *, has_score: bool = False, **given: Any) -> Request:
+    """Check each option, and the options against each other. `given` are fields of `Request`."""
+    entry = _objective(given.pop("objective", None), has_score)
+    size = whole_number(k, "k, the number of rows to choose,", least=entry.least_k)
     check_k(size)
-    weight = None if diversity is None else proportion(diversity, "--diversity", "0 is the score alone")
-    levels = _cap_levels(caps, size)
-    request = Request(
-        k=size,
-        objective=_objective(objective, has_score),
-        lower_is_better=switch(lower_is_better, "lower_is_better"),
-        diversity=weight or None,
-        shares=_shares(shares),
-        apportion=one_of(apportion, "--apportion", RULES),
-        at_least=None if at_least is None else whole_number(at_least, "--at-least", 0, size) or None,
-        at_most=None if at_most is None else min(whole_number(at_most, "--at-most", 1), size),
-        vary=one_of(vary, "--vary", FAMILIES) if vary is not None else "caps" if levels else "floors",
-        caps=levels,
-        max_cost=None if max_cost is None else proportion(max_cost, "--max-cost", "0.01 is 1%"),
-        seats=_seats(seats, size),
-        floors=() if floors is None else parse_counts(floors, "--floor"),
-        group_caps=() if group_caps is None else parse_counts(group_caps, "--cap"),
-        diagnostics=switch(diagnostics, "diagnostics"),
-        projection=switch(projection, "projection"),
-        show_pool=switch(show_pool, "show_pool"),
-    )
-    if not has_score and (request.lower_is_better or weight is not None):
-        option = "--lower-is-better" if request.lower_is_better else "--diversity"
-        raise InputError(f"{option} applies to a score. Name its column with --score, or leave {option} out.")
+    if given.get("vary") is None and given.get("caps") is not None:
+        given["vary"] = "caps"
+    request = Request(k=size, objective=entry.name, **given)
+    check_fields(request)
+    if not has_score and (request.lower_is_better or given.get("diversity") is not None):
+        flag = "--lower-is-better" if request.lower_is_better else "--diversity"
+        raise InputError(f"{flag} applies to a score. Name its column with --score, or leave {flag} out.")
     _check_quota_options(request)
     return request
 
 
-def _objective(given: object, has_score: bool) -> str:
+def _objective(given: object, has_score: bool) -> Entry:
     if given is None:
-        return "score" if has_score else "maxmin"
-    objective = one_of(given, "--objective", NAMES)
-    if objective == "score" and not has_score:
-        raise InputError("--objective score needs a score. Name its column with --score.")
-    if objective != "score" and has_score:
+        return next(entry for entry in OBJECTIVES if ("score" in entry.needs) == has_score)
+    entry = entry_of(one_of(given, "--objective", NAMES))
+    if "score" in entry.needs and not has_score:
+        raise InputError(f"--objective {entry.name} needs a score. Name its column with --score.")
+    if "score" not in entry.needs and has_score:
         raise InputError(
-            f"--objective {objective} takes no account of --score. Leave one of them out; "
+            f"--objective {entry.name} takes no account of --score. Leave one of them out; "
             "--score with --diversity blends the score with distance."
         )
-    return objective
-
-
-def _shares(given: Amounts) -> Literal["pool", "equal"] | tuple[Amount, ...]:
-    word = given.strip().casefold() if isinstance(given, str) else None
-    if word == "pool" or given is None:
-        return "pool"
-    return "equal" if word == "equal" else parse_shares(given)
-
-
-def _seats(given: object, k: int) -> int | Literal["free"] | None:
-    if given is None:
-        return None
-    if isinstance(given, str) and given.strip().casefold() == "free":
-        return "free"
-    return whole_number(_from_digits(given), '--seats, unless it is "free",', 0, k)
-
-
-def _cap_levels(given: object, k: int) -> tuple[int, ...] | None:
-    if given is None:
-        return None
-    if isinstance(given, Mapping):
-        raise InputError(
-            "In measure, caps lists the levels of a caps curve, such as 5,4,3. Caps by group are for select."
-        )
-    listed = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else [given]
-    levels = {whole_number(_from_digits(level), "Each level in --caps", 1, k) for level in listed}
-    if not levels:
-        raise InputError("--caps lists no level. Give some, such as 5,4,3, or leave it out.")
-    return tuple(sorted(levels, reverse=True))
-
-
-def _from_digits(value: object) -> object:
-    return int(value) if isinstance(value, str) and value.strip().isdecimal() and len(value) < 20 else value
+    return entry
 
 
 def _check_quota_options(request: Request) -> None:
@@ -254,19 +323,3 @@ def _check_quota_options(request: Request) -> None:
             "--floor and --cap state the whole quota, so no seats are apportioned. "
             "Leave out --seats, --shares and --apportion, or leave out --floor and --cap."
         )
-
-
-def _one_of(option: str, value: object, choices: Iterable[str]) -> str:
-    word = str(value).strip().lower()
-    if word not in choices:
-        raise InputError(f"Unknown --{option} {quoted(str(value))}. {suggestion(word, choices, 'choices')}")
-    return word
-
-
-def _separator(value: object) -> str:
-    mark = _SEPARATOR_NAMES.get(str(value).lower(), str(value))
-    if len(mark) != 1 or not mark.isascii() or mark.isalnum() or mark in '"\r\n\0':
-        raise InputError(
-            f"--separator must be one sign such as ';', or comma, semicolon, tab or space, not {value!r}."
-        )
-    return mark

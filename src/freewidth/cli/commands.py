@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import freewidth
-from freewidth.cli.options import TopicCommand, given, measure_options, select_options
+from freewidth.cli.options import TopicCommand, given, parameters_for
 from freewidth.cli.progress import progress_bar
 from freewidth.cli.streams import inert, say, tell
 from freewidth.errors import InputError
@@ -26,7 +26,7 @@ class _Commands(click.Group):
         except click.UsageError as error:
             raise click.UsageError(inert(error.format_message()), error.ctx) from None
         except InputError as error:
-            tell(f"Error: {error}")
+            tell(f"Error: {error.with_flags or error}")
             ctx.exit(BAD_INPUT)
         except MemoryError:
             tell("Error: This machine ran out of memory. Give fewer rows or columns, or a smaller k.")
@@ -50,8 +50,10 @@ def main() -> None:
     """
 
 
-@main.command(short_help="Find how many seats of a quota are free, and what the rest cost.")
-@measure_options
+@main.command(
+    short_help="Find how many seats of a quota are free, and what the rest cost.",
+    params=parameters_for("measure", "Write .json, .csv, .html, .png or .svg; repeatable."),
+)
 def measure(file: str, outputs: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find what each level of a group quota costs, and how many seats are free (M*).
 
@@ -67,8 +69,13 @@ def measure(file: str, outputs: tuple[str, ...], as_json: bool, **options: Any) 
     delivery.deliver(result, as_json, outputs, result.save)
 
 
-@main.command(short_help="Choose the rows under one quota, or under none.")
-@select_options
+@main.command(
+    short_help="Choose the rows under one quota, or under none.",
+    params=parameters_for(
+        "select",
+        "Write the rows (.csv, .tsv, .xlsx, .parquet) or the result (.json, .html, .png, .svg); repeatable.",
+    ),
+)
 def select(file: str, outputs: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Choose the best k rows under one quota, and find what that quota cost.
 
