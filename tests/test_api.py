@@ -139,7 +139,7 @@ def test_rows_are_positions_in_the_data_as_given():
         (fw.measure, {"shares": "A=0.33,B=0.33,C=0.33"}, "add up to 0.99"),
         (fw.select, {"floors": "AA=1"}, "Did you mean 'A'"),
         (fw.select, {"floors": {"A": 10**30}}, "there are 4"),
-        (fw.select, {"caps": "A=0", "include": "0"}, "^include names 1 row"),
+        (fw.select, {"caps": "A=0", "include": "0"}, " and include names 1 row"),
         (fw.select, {"at_most": 1}, "allow only 3 of 4"),
         (fw.measure, {"time_limit": float("nan")}, "seconds above 0"),
         (fw.measure, {"time_limit": 0}, "seconds above 0"),
