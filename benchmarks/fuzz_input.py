@@ -24,7 +24,6 @@ import warnings
 import zipfile
 from collections import Counter
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -35,7 +34,7 @@ from freewidth.geometry.metrics import METRICS
 from freewidth.options import SCALES, ReadOptions
 from freewidth.pool.dataset import read_dataset
 from freewidth.pool.export import ROW_FORMATS, write_rows
-from freewidth.read import delimited, frames, sources
+from freewidth.read.delimited import ReadParameters
 
 MEMORY_CAP = 4 * 2**30
 SECONDS_A_CASE = 20
@@ -123,8 +122,10 @@ def damaged(data: bytes, random_state: random.Random) -> bytes:
     return data
 
 
-def check_sound(data: object, options: ReadOptions, random_state: random.Random) -> None:
-    dataset = pickle.loads(pickle.dumps(read_dataset(data, options)))
+def check_sound(
+    data: object, options: ReadOptions, random_state: random.Random, parameters: ReadParameters
+) -> None:
+    dataset = pickle.loads(pickle.dumps(read_dataset(data, options, parameters)))
     pool = dataset.pool()
     assert np.isfinite(pool.features).all() and pool.features.flags.c_contiguous
     assert pool.features.dtype in (bool, float) and pool.size == len(pool.positions) > 0
@@ -135,22 +136,22 @@ def check_sound(data: object, options: ReadOptions, random_state: random.Random)
     assert len(pool.ids.of(np.arange(pool.size))) == pool.size
     json.dumps(pool.provenance, allow_nan=False)
     if random_state.random() < 0.3:
-        write_rows(data, options, pool.positions[:3], "chosen" + random_state.choice(ROW_FORMATS))
+        write_rows(data, options, pool.positions[:3], "chosen" + random_state.choice(ROW_FORMATS), parameters)
 
 
-def known_table(random_state: random.Random) -> None:
+def known_table(random_state: random.Random, parameters: ReadParameters) -> None:
     table, header = random_table(random_state), random_state.random() < 0.8
     if not header:
         table = table.drop(columns="id", errors="ignore")
     Path("table").write_bytes(saved_as_text(table, random_state, header))
     group = "g" if header and random_state.random() < 0.7 else None
-    dataset = read_dataset("table", ReadOptions(group=group))
+    dataset = read_dataset("table", ReadOptions(group=group), parameters)
     assert np.array_equal(dataset.features, table.filter(like="x").to_numpy()), "misread numbers"
     for grouping in dataset.groupings:
         assert [grouping.labels[code] for code in grouping.codes] == list(table["g"]), "misread labels"
 
 
-def damaged_file(random_state: random.Random) -> None:
+def damaged_file(random_state: random.Random, parameters: ReadParameters) -> None:
     table = random_table(random_state)
     if random_state.random() < 0.5:
         table = table.astype(str)
@@ -168,10 +169,10 @@ def damaged_file(random_state: random.Random) -> None:
         metric=metric,
         drop_missing=random_state.random() < 0.5,
     )
-    check_sound("table", options, random_state)
+    check_sound("table", options, random_state, parameters)
 
 
-def odd_options(random_state: random.Random) -> None:
+def odd_options(random_state: random.Random, parameters: ReadParameters) -> None:
     table = random_table(random_state)
     Path("table").write_bytes(saved_in_any_format(table, random_state))
     numbers = table.filter(like="x").to_numpy()
@@ -199,18 +200,15 @@ def odd_options(random_state: random.Random) -> None:
     }
     if plain["metric"] == "euclidean":
         plain["scale"] = random_state.choice(SCALES)
-    check_sound(data, ReadOptions(**plain | given), random_state)
+    check_sound(data, ReadOptions(**plain | given), random_state, parameters)
 
 
 def run_case(seed: int) -> None:
     """Half the cases take the route that big files take."""
     random_state = random.Random(seed)
-    with contextlib.ExitStack() as stack:
-        stack.enter_context(warnings.catch_warnings(action="error", category=RuntimeWarning))
-        if random_state.random() < 0.5:
-            for module in (delimited, frames, sources):
-                stack.enter_context(mock.patch.object(module, "BULK_BYTES", 16))
-        (known_table, damaged_file, odd_options)[seed % 3](random_state)
+    parameters = ReadParameters(bulk_bytes=16) if random_state.random() < 0.5 else ReadParameters()
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        (known_table, damaged_file, odd_options)[seed % 3](random_state, parameters)
 
 
 def run(cases: int = 6000, first_seed: int = 0) -> int:

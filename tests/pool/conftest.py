@@ -2,7 +2,7 @@ import pytest
 
 from freewidth.options import ReadOptions
 from freewidth.pool.dataset import read_dataset
-from freewidth.read import delimited, frames, sources
+from freewidth.read.delimited import ReadParameters
 
 
 @pytest.fixture
@@ -21,12 +21,18 @@ def save(tmp_path):
 
 
 @pytest.fixture(params=["line by line", "in bulk"])
-def read_text(request, monkeypatch, read, save):
+def parameters(request):
+    return ReadParameters(bulk_bytes=8) if request.param == "in bulk" else ReadParameters()
+
+
+@pytest.fixture
+def read_text(parameters, save):
     """Reads text unscaled, once as a small file and once by the route that big files take."""
-    if request.param == "in bulk":
-        for module in (delimited, frames, sources):
-            monkeypatch.setattr(module, "BULK_BYTES", 8)
-    return lambda content, **options: read(save(content), **{"scale": "none"} | options)
+
+    def read_text(content, **options):
+        return read_dataset(save(content), ReadOptions(**{"scale": "none"} | options), parameters).pool()
+
+    return read_text
 
 
 @pytest.fixture

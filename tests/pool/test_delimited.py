@@ -257,7 +257,7 @@ def test_the_recorded_reading_repeats_with_no_search(save, monkeypatch, variant)
     path = save(SAME_AS_CLEAN[variant])
     first = open_source(path, ReadOptions()).content
     for search in ("delimited._likeliest", "layout._top_row", "layout._is_header", "grid.footer_size"):
-        monkeypatch.delattr(f"freewidth.pool.{search}")
+        monkeypatch.delattr(f"freewidth.read.{search}")
     again = open_source(path, ReadOptions(**first.reading)).content
     assert (again.header, again.lines.tolist(), again.reading) == (
         first.header,

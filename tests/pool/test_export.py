@@ -16,9 +16,9 @@ TABLE = 'Title\nid,x,zip,note\n007,1.50,02134,=1+1\n8,2,10001,plain\n\n9,-3.25,1
 OPTIONS = ReadOptions()
 
 
-def test_csv_keeps_every_cell_as_written_and_disarms_formulas(read_text, save, tmp_path):
+def test_csv_keeps_every_cell_as_written_and_disarms_formulas(read_text, save, tmp_path, parameters):
     positions = read_text(TABLE, exclude="8").positions
-    write_rows(save(TABLE), OPTIONS, positions, tmp_path / "out.csv")
+    write_rows(save(TABLE), OPTIONS, positions, tmp_path / "out.csv", parameters)
     assert list(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())) == [
         ["id", "x", "zip", "note"],
         ["007", "1.50", "02134", "'=1+1"],

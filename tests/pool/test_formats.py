@@ -228,7 +228,7 @@ def test_the_callers_arrays_are_neither_changed_nor_frozen(read, scale):
 
 def test_small_input_loads_no_heavy_library(save):
     code = (
-        "import sys; from freewidth.pool.options import ReadOptions; assert 'numpy' not in sys.modules;"
+        "import sys; from freewidth.options import ReadOptions; assert 'numpy' not in sys.modules;"
         "from freewidth.pool.dataset import read_dataset;"
         "read_dataset(sys.argv[1], ReadOptions(group='g'));"
         "read_dataset([1, 2], ReadOptions(group=['a', 'b']));"

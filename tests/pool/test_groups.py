@@ -17,7 +17,12 @@ def table_of(*labels):
 def test_variants_of_a_label_are_merged_and_reported(read_text, labels_of):
     pool = read_text(table_of("A", "a", "A ", "A", "b"), group="g")
     assert labels_of(pool) == ["A", "A", "A", "A", "b"]
-    assert "merged: 'A', 'A ', 'a'" in pool.provenance["notes"][0]
+    assert "merged: 'A' and 2 spellings used once." in pool.provenance["notes"][0]
+
+
+def test_a_note_quotes_no_spelling_that_one_row_has(read_text):
+    note = read_text(table_of("A", "a", "A", "a", "Bee", "BEE"), group="g").provenance["notes"][0]
+    assert "merged: 'A', 'a'; 2 spellings used once." in note and "bee" not in note.lower()
 
 
 @pytest.mark.parametrize(
@@ -129,3 +134,12 @@ def test_taking_na_for_a_code_is_said(read_text):
 def test_a_header_in_single_quotes(read_text):
     pool = read_text("'x'\t'age'\n1\t20\n2\t50\n4\t21\n", group="age:30")
     assert pool.groupings[0].codes.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("heading", "ids"), [("id", ["p", "q", "r"]), ("name", ["p", "q", "r"]), ("id", [7, 3, 9])]
+)
+def test_an_array_with_ids_joins_its_labels_by_id(read, save, labels_of, heading, ids):
+    labels = save(f"{heading},g\n{ids[2]},c\n{ids[0]},a\n{ids[1]},b\n")
+    pool = read([[1.0], [2.0], [4.0]], id=ids, labels=labels, group="g")
+    assert labels_of(pool) == ["a", "b", "c"] and pool.provenance["joined"] == ["labels"]

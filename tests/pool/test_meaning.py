@@ -113,7 +113,7 @@ def test_each_keeps_labels_as_written(read_text, labels):
 
 
 def test_every_merge_is_reported(read):
-    pool = read({"x": [1, 2, 3], "g": ["01", "1", "2"]}, group="g")
+    pool = read({"x": [1, 2, 3, 4, 5], "g": ["01", "1", "2", "01", "1"]}, group="g")
     assert len(pool.groupings[0].labels) == 2 and "'01', '1'" in pool.provenance["notes"][0]
 
 

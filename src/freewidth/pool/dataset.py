@@ -12,14 +12,15 @@ from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted
 from freewidth.pool.flaws import first_faults, surviving_rows
-from freewidth.pool.ids import IdIndex, check_distinct, ids_of
+from freewidth.pool.ids import ColumnIds, IdIndex, check_distinct
 from freewidth.pool.labels import MISSING, part_of
 from freewidth.pool.model import Grouping, Pool
 from freewidth.pool.parts import Parts, read_parts
 from freewidth.pool.provenance import describe, secret_of, start_digests
 from freewidth.pool.roles import find_roles, open_inputs
 from freewidth.pool.scaling import column_range, scaled
-from freewidth.read.columns import Column, SeriesColumn
+from freewidth.read.columns import Column, NumberColumn, SeriesColumn
+from freewidth.read.delimited import USUAL, ReadParameters
 from freewidth.read.table import place
 from freewidth.sealing import unseal
 
@@ -83,7 +84,7 @@ class Dataset:
             metric=self.metric,
             groupings=self.groupings,
             positions=self.positions,
-            ids=ids_of(self.id_column, self.positions),
+            ids=ColumnIds(NumberColumn("row", self.positions) if self.id_column is None else self.id_column),
             included=self.included,
             scores=self.scores,
             provenance={**self.provenance, "rows": self.size, "lost_groups": lost},
@@ -136,9 +137,9 @@ class Dataset:
         return place(int(self.positions[row]), None if self.lines is None else int(self.lines[row]))
 
 
-def read_dataset(data: Any, options: ReadOptions) -> Dataset:
-    """Read and check a path, `-`, a frame or an array. `describe` lists the keys of the provenance."""
-    inputs = open_inputs(data, options)
+def read_dataset(data: Any, options: ReadOptions, parameters: ReadParameters = USUAL) -> Dataset:
+    """Read and check a path, `-`, a frame or an array."""
+    inputs = open_inputs(data, options, parameters)
     roles = find_roles(inputs, options)
     parts = read_parts(inputs, roles, options)
     digests = start_digests(inputs, parts)

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,9 +19,10 @@ from freewidth.files import spreadsheet_safe, write_atomically
 from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted
-from freewidth.pool.roles import find_roles, open_inputs
+from freewidth.pool.roles import Inputs, find_roles, open_inputs
 from freewidth.read.arrays import table_of_array
 from freewidth.read.columns import CellColumn, Column, text_of
+from freewidth.read.delimited import USUAL, ReadParameters
 from freewidth.read.sources import STANDARD_INPUT, is_path
 from freewidth.read.table import column_names
 
@@ -49,7 +50,11 @@ def check_target(path: str | os.PathLike[str], inputs: Iterable[Any]) -> None:
 
 
 def write_rows(
-    data: Any, options: ReadOptions, positions: Sequence[int] | np.ndarray, path: str | os.PathLike[str]
+    data: Any,
+    options: ReadOptions,
+    positions: Sequence[int] | np.ndarray,
+    path: str | os.PathLike[str],
+    parameters: ReadParameters = USUAL,
 ) -> None:
     """`positions` count the data rows as given. The extension of `path` chooses the format."""
     suffix = Path(path).suffix.lower()
@@ -58,7 +63,8 @@ def write_rows(
             f"Cannot write rows to {quoted(Path(path).name)}. End the name with {', '.join(ROW_FORMATS)}."
         )
     check_target(path, [data, options.labels, *_items(options.include), *_items(options.exclude)])
-    outputs, decimal_comma = _outputs(data, options, np.asarray(positions, dtype=np.int64))
+    inputs = open_inputs(data, options, replace(parameters, as_written=True))
+    outputs, decimal_comma = _outputs(inputs, options, np.asarray(positions, dtype=np.int64))
     if suffix == ".xlsx":
         write_atomically(path, lambda scratch: _write_workbook(outputs, scratch))
     elif suffix == ".parquet":
@@ -72,8 +78,7 @@ def _items(value: Any) -> Sequence[Any]:
     return value if isinstance(value, list | tuple) else [value]
 
 
-def _outputs(data: Any, options: ReadOptions, rows: np.ndarray) -> tuple[list[_Output], bool]:
-    inputs = open_inputs(data, options, as_written=True)
+def _outputs(inputs: Inputs, options: ReadOptions, rows: np.ndarray) -> tuple[list[_Output], bool]:
     tables = list(inputs.tables)
     roles = find_roles(inputs, options)
     if len(rows) and rows.max() >= inputs.size:

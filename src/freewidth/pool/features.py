@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from freewidth import limits
+from freewidth.arrays import spans
 from freewidth.errors import InputError
 from freewidth.geometry.metrics import Metric, metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted, quoted_list
 from freewidth.pool.flaws import Flaw, missing_cells, number_flaws
-from freewidth.pool.labels import MISSING, read_labels
+from freewidth.pool.labels import read_labels
 from freewidth.pool.roles import unknown_column
 from freewidth.pool.spelled import MORGAN_BITS, MORGAN_RADIUS, content_of, read_spelled
 from freewidth.read.columns import Column
@@ -109,10 +110,7 @@ def gather(columns: list[Column], options: ReadOptions) -> Features:
             block, found = column.numbers(), number_flaws(column, ", or leave the column out with --ignore")
         elif metric.takes_categories and column.kind != "empty":
             labels = read_labels(column, first_rules=options.first_rules)
-            block, found = (
-                labels.codes,
-                [missing_cells(column, np.flatnonzero(labels.codes == MISSING), "a value")],
-            )
+            block, found = labels.codes, [missing_cells(column, labels.missing, "a value")]
             categories.append(len(names))
             if labels.merged:
                 notes.append(f"Values of {quoted(column.name)} that differ only in spelling count as equal.")
@@ -249,9 +247,7 @@ def side_by_side(blocks: list[np.ndarray], dtype: type) -> np.ndarray:
         # Numba compiles anew for an array that is read-only or unaligned, so those are copied too.
         return np.require(blocks[0], dtype, ["C", "W", "A", "E"])
     matrix = np.empty((rows, width), dtype)
-    step = max(256, _BLOCK_CELLS // width)
-    for start in range(0, rows, step):
-        part = slice(start, start + step)
+    for part in spans(rows, max(256, _BLOCK_CELLS // width)):
         np.concatenate([block[part] for block in blocks], axis=1, out=matrix[part], casting="unsafe")
     return matrix
 

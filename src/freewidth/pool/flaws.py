@@ -22,7 +22,6 @@ class Flaw:
     explain: Callable[[int], str]  # what is wrong in a row, and the remedy
     missing: bool = False  # whether --drop-missing removes these rows
     lines: np.ndarray | None = None  # of all rows, in the file that holds the cells
-
     column: str = ""  # its name
 
     def message(self, row: int, count: int) -> str:

@@ -10,11 +10,11 @@ from itertools import pairwise
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.phrases import quoted, quoted_list
+from freewidth.phrases import counted, quoted, quoted_list
 from freewidth.pool.flaws import Flaw, missing_cells, number_flaws
-from freewidth.pool.labels import MISSING, Labels, part_of, read_labels
+from freewidth.pool.labels import MISSING, Labels, codes_in_use, part_of, read_labels
 from freewidth.pool.model import Grouping
-from freewidth.read.columns import Column, factorize, text_of
+from freewidth.read.columns import Column, text_of
 from freewidth.read.numerals import is_plain
 
 EACH = "each"
@@ -31,21 +31,17 @@ class GroupColumn:
     given_as_array: bool = False
 
 
-@dataclass(frozen=True)
-class ReadGrouping:
-    grouping: Grouping  # with MISSING codes in the flawed rows
-    flaws: list[Flaw]
-    notes: tuple[str, ...] = ()
-
-
-def read_grouping(group: GroupColumn, first_rules: bool = False, is_quota: bool = True) -> ReadGrouping:
+def read_grouping(
+    group: GroupColumn, first_rules: bool, is_quota: bool
+) -> tuple[Grouping, list[Flaw], list[str]]:
+    """The grouping, with MISSING codes in the flawed rows; those flaws; and notes."""
     column = group.column
     if column.kind == "lists":
         raise InputError(
             f"Column {quoted(column.name)} holds lists. A group column needs one label in each row."
         )
     if group.rule not in ("", EACH):
-        return _bands(column, _cut_points(column.name, group.rule))
+        return _bands(column, _cut_points(column.name, group.rule)), number_flaws(column), []
     checked = is_quota and not group.rule
     if checked and column.kind == "numbers" and len(column) > _QUICK_LOOK:
         # This refuses a million measurements before they are all made into labels.
@@ -62,11 +58,8 @@ def read_grouping(group: GroupColumn, first_rules: bool = False, is_quota: bool 
             f"Column {quoted(column.name)} has a different value in each row, so it makes no groups. "
             f"Choose a column whose values repeat, or insist with --group {column.name}:each."
         )
-    return ReadGrouping(
-        Grouping(column.name, labels.texts, labels.codes),
-        _unlabelled(column, labels),
-        _notes(column.name, labels),
-    )
+    flaws = [missing_cells(column, labels.missing, "a label")]
+    return Grouping(column.name, labels.texts, labels.codes), flaws, _notes(column.name, labels)
 
 
 def _check_one_answer(name: str, labels: tuple[str, ...]) -> None:
@@ -81,15 +74,23 @@ def _check_one_answer(name: str, labels: tuple[str, ...]) -> None:
             )
 
 
-def _notes(name: str, labels: Labels) -> tuple[str, ...]:
+def _notes(name: str, labels: Labels) -> list[str]:
     notes = []
     if merged := labels.merged:
-        sets = "; ".join(quoted_list(variants) for variants in merged[:_MERGES_SHOWN])
+        sets = "; ".join(map(_spellings, merged[:_MERGES_SHOWN]))
         sets += f"; and {len(merged) - _MERGES_SHOWN} more sets" * (len(merged) > _MERGES_SHOWN)
         notes.append(f"Labels in {name!r} were merged: {sets}. To keep spellings apart, use {name}:each.")
     if "NA" in labels.texts:
         notes.append(f"NA in {name!r} was taken for a code like the others, and not for a missing label.")
-    return tuple(notes)
+    return notes
+
+
+def _spellings(rows_of: Counter[str]) -> str:
+    """Notes are shared, and a spelling that one row has could point to its owner."""
+    common = sorted(text for text, rows in rows_of.items() if rows > 1)
+    rare = len(rows_of) - len(common)
+    parts = [quoted_list(common)] if common else []
+    return " and ".join(parts + [f"{counted(rare, 'spelling')} used once"] * bool(rare))
 
 
 def crossed(groupings: list[Grouping]) -> Grouping:
@@ -98,9 +99,7 @@ def crossed(groupings: list[Grouping]) -> Grouping:
     for other in groupings[1:]:
         pairs = result.codes.astype(np.int64) * len(other.labels) + other.codes
         pairs[(result.codes == MISSING) | (other.codes == MISSING)] = MISSING
-        used, codes = factorize(pairs)
-        if used[0] == MISSING:
-            used, codes = used[1:], codes - 1
+        used, codes = codes_in_use(pairs)
         name = result.name + CROSS + other.name
         parts = (divmod(pair, len(other.labels)) for pair in used.tolist())
         labels = tuple(result.labels[left] + CROSS + other.labels[right] for left, right in parts)
@@ -110,11 +109,6 @@ def crossed(groupings: list[Grouping]) -> Grouping:
             )
         result = Grouping(name, labels, codes.astype(np.int32))
     return result
-
-
-def _unlabelled(column: Column, labels: Labels) -> list[Flaw]:
-    rows = np.flatnonzero(labels.codes == MISSING)
-    return [missing_cells(column, rows, "a label")] if len(rows) else []
 
 
 def _check_few_values(group: GroupColumn, labels: Labels) -> None:
@@ -145,7 +139,7 @@ def _cut_points(name: str, rule: str) -> list[float]:
     return cuts
 
 
-def _bands(column: Column, cuts: list[float]) -> ReadGrouping:
+def _bands(column: Column, cuts: list[float]) -> Grouping:
     """A cut point belongs to the band above it. The labels hold no sign that an option gives a meaning."""
     if column.kind not in ("numbers", "empty"):
         raise InputError(
@@ -161,5 +155,4 @@ def _bands(column: Column, cuts: list[float]) -> ReadGrouping:
     # Compared in the column's own precision, a float32 0.7 is not under 0.7.
     edges = np.array(cuts, dtype=numbers.dtype if numbers.dtype == np.float32 else float)
     codes = np.where(np.isfinite(numbers), np.searchsorted(edges, numbers, side="right"), MISSING)
-    grouping = part_of(Grouping(column.name, labels, codes), np.arange(len(codes)))
-    return ReadGrouping(grouping, number_flaws(column))
+    return part_of(Grouping(column.name, labels, codes), np.arange(len(codes)))

@@ -24,10 +24,6 @@ class ColumnIds:
         return tuple(self.column.texts(np.asarray(rows, dtype=np.int64)))
 
 
-def ids_of(column: Column | None, positions: np.ndarray) -> ColumnIds:
-    return ColumnIds(NumberColumn("row", positions) if column is None else column)
-
-
 def check_distinct(column: Column, pools: np.ndarray | None) -> None:
     """Refuse an id that stands on several rows of one pool."""
     if isinstance(column, SeriesColumn) and column.values.str.strip_chars().n_unique() == len(column):
@@ -48,7 +44,8 @@ class IdIndex:
     """Finds rows by id: by the id column's text, or by position if there is no such column."""
 
     def __init__(self, column: Column | None, size: int) -> None:
-        self._column, self._size = column, size
+        self._by_position = column is None
+        self._column = NumberColumn("row", np.arange(size)) if column is None else column
 
     def named(self, option: str, value: Any) -> list[str]:
         """The ids in an option's value, with any @file read."""
@@ -71,14 +68,12 @@ class IdIndex:
     def rows(self, option: str, ids: list[str], may_repeat: bool) -> np.ndarray:
         if not ids:
             return np.empty(0, dtype=np.int64)
-        rows = self._rows_holding(ids)
-        found = Counter(self._ids.of(rows))
+        rows, size = self._column.rows_holding(set(ids)), len(self._column)
+        found = Counter(self._column.texts(rows))
         if unknown := [text for text in ids if text not in found]:
-            advice = (
-                f"With no id column, ids are positions from 0 to {self._size - 1:,}; --id names a column."
-            )
-            if self._column is not None:
-                some = self._ids.of(np.arange(min(self._size, _SEARCHED_FOR_SUGGESTIONS)))
+            advice = f"With no id column, ids are positions from 0 to {size - 1:,}; --id names a column."
+            if not self._by_position:
+                some = self._column.texts(np.arange(min(size, _SEARCHED_FOR_SUGGESTIONS)))
                 advice = suggestion(unknown[0], some, f"ids in {quoted(self._column.name)}")
             raise InputError(f"--{option} names {quoted_list(unknown, 3)}, and no row has that id. {advice}")
         text, count = found.most_common(1)[0]
@@ -89,24 +84,14 @@ class IdIndex:
             )
         return rows
 
-    @property
-    def _ids(self) -> ColumnIds:
-        return ids_of(self._column, np.arange(self._size))
-
-    def _rows_holding(self, texts: list[str]) -> np.ndarray:
-        if self._column is not None:
-            return self._column.rows_holding(set(texts))
-        positions = {int(text) for text in texts if text.isascii() and text.isdigit() and len(text) < 12}
-        return np.array(sorted(row for row in positions if row < self._size), dtype=np.int64)
-
     def _known(self, texts: list[str]) -> set[str]:
-        return set(self._ids.of(self._rows_holding(texts)))
+        return set(self._column.texts(self._column.rows_holding(set(texts))))
 
     def _in_file(self, path: str) -> list[str]:
-        lines = [line.strip() for line in str(as_utf8(read_bytes(path), None), "utf-8").splitlines()]
+        lines = [line.strip() for line in str(as_utf8(read_bytes(path), None)[0], "utf-8").splitlines()]
         known = self._known(lines)
         # A column saved from a spreadsheet comes with its name on top.
-        if lines and self._column is not None and lines[0] == self._column.name and lines[0] not in known:
+        if lines and not self._by_position and lines[0] == self._column.name and lines[0] not in known:
             lines.pop(0)
         rows = ([line] if line in known else next(csv.reader([line[:100_000]]), []) for line in lines)
         return [cell for row in rows for cell in row]

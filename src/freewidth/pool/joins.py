@@ -40,7 +40,7 @@ def matching_rows(keys: list[Column], others: list[Column], what: str) -> np.nda
     unmatched = None
     for key, other in sorted(product(keys, others), key=lambda pair: not _same_name(*pair)):
         # Unnamed row numbers in their own order say no more than positions do.
-        counters = [_is_unnamed(column) and _counts_up(column) for column in (key, other)]
+        counters = [_is_unnamed(column) and counts_up(column) for column in (key, other)]
         if all(counters):
             continue
         ids, theirs = key.texts(np.arange(len(key))), other.texts(np.arange(len(other)))
@@ -61,7 +61,7 @@ def matching_rows(keys: list[Column], others: list[Column], what: str) -> np.nda
         if stray is None:
             row_of = {text: row for row, text in enumerate(theirs)}
             return np.array([row_of[text] for text in ids])
-        both_name_rows = len(counts) == len(theirs) and len(set(ids)) == len(ids) and not _counts_up(key)
+        both_name_rows = len(counts) == len(theirs) and len(set(ids)) == len(ids) and not counts_up(key)
         if both_name_rows or _same_name(key, other):
             unmatched = unmatched or InputError(
                 f"The id {quoted(stray)} is on {counts[stray] or 'no'} rows of {what} (column "
@@ -81,9 +81,9 @@ def _is_unnamed(column: Column) -> bool:
     return is_index_name(column.name) or column.name == "1"
 
 
-def _counts_up(column: Column) -> bool:
-    return (
-        column.kind == "numbers"
-        and column.numbers()[0] in (0, 1)
-        and bool((np.diff(column.numbers()) == 1).all())
-    )
+def counts_up(column: Column, in_any_order: bool = False) -> bool:
+    """Whether a column holds 0 to n − 1 or 1 to n."""
+    if column.kind != "numbers":
+        return False
+    numbers = np.sort(column.numbers()) if in_any_order else column.numbers()
+    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -25,7 +26,11 @@ class Labels:
     texts: tuple[str, ...]  # in tie-break order
     codes: np.ndarray  # int32, MISSING where a row has no label
     values: tuple[Decimal, ...] | None  # if every label is a number
-    merged: tuple[list[str], ...] = ()  # the spellings of each label that has several
+    merged: tuple[Counter[str], ...] = ()  # for each label with several spellings, the rows of each
+
+    @property
+    def missing(self) -> np.ndarray:
+        return np.flatnonzero(self.codes == MISSING)
 
 
 def label_key(text: str) -> str:
@@ -57,13 +62,15 @@ def read_labels(column: Column, as_written: bool = False, first_rules: bool = Fa
     order = sorted(members)
     for code, (key, apart) in enumerate(order):
         indices = members[key, apart]
-        if counts is not None:
+        if counts is not None and len(indices) > 1:
             indices.sort(key=lambda index: (-counts[index], spellings[index].strip(), spellings[index]))
+            rows_of: Counter[str] = Counter()
+            for index in indices:
+                rows_of[spellings[index]] += counts[index]
+            merged += [rows_of] * (len(rows_of) > 1)
         recoded[indices] = code
         text = _tidy(spellings[indices[0]])
         texts.append(text if isinstance(key, str) or as_written else _number_label(text, key))
-        if len(variants := sorted({spellings[index] for index in indices})) > 1:
-            merged.append(variants)
     ordered_values = None if values is None else tuple(Decimal(key) for key, _ in order)
     return Labels(tuple(texts), recoded[codes], ordered_values, tuple(merged))
 
@@ -72,11 +79,15 @@ def _tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\0", "").strip())
 
 
+def codes_in_use(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `factorize`, but MISSING stays MISSING."""
+    used, codes = factorize(codes)
+    return (used[1:], codes - 1) if len(used) and used[0] == MISSING else (used, codes)
+
+
 def part_of(grouping: Grouping, rows: np.ndarray) -> Grouping:
     """The grouping of these rows alone, without the labels that none of them has."""
-    used, codes = factorize(grouping.codes[rows])
-    if len(used) and used[0] == MISSING:  # only in a pool that is already known to be at fault
-        used, codes = used[1:], codes - 1
+    used, codes = codes_in_use(grouping.codes[rows])
     labels = [grouping.labels[code] for code in used.tolist()]
     if len(labels) < len(grouping.labels) and all(map(is_plain, labels)):
         # The last label that was not a number may just have gone, and then numbers sort by value.

@@ -32,7 +32,7 @@ class Parts:
     id_column: Column | None
     scores: np.ndarray | None
     flaws: list[Flaw]
-    notes: tuple[str, ...]
+    notes: list[str]
 
 
 def read_parts(inputs: Inputs, roles: Roles, options: ReadOptions) -> Parts:
@@ -46,10 +46,10 @@ def read_parts(inputs: Inputs, roles: Roles, options: ReadOptions) -> Parts:
         flaws.extend(replace(flaw, lines=inputs.lines_of(column)) for flaw in new if len(flaw.rows))
 
     def grouping_of(group: GroupColumn, is_quota: bool = True) -> Grouping:
-        read = read_grouping(group, options.first_rules, is_quota)
-        found(group.column, read.flaws)
-        notes.extend(read.notes)
-        return read.grouping
+        grouping, wrong, said = read_grouping(group, options.first_rules, is_quota)
+        found(group.column, wrong)
+        notes.extend(said)
+        return grouping
 
     groupings = [grouping_of(group) for group in roles.groups]
     if options.intersect and groupings:
@@ -74,17 +74,9 @@ def read_parts(inputs: Inputs, roles: Roles, options: ReadOptions) -> Parts:
         features = gather(columns, options)
         found(columns[0], features.flaws)
     scale = _scale(inputs, columns, features, options)
+    notes += features.notes
     return Parts(
-        features,
-        left_out,
-        options.metric,
-        scale,
-        tuple(groupings),
-        by,
-        id_column,
-        scores,
-        flaws,
-        (*notes, *features.notes),
+        features, left_out, options.metric, scale, tuple(groupings), by, id_column, scores, flaws, notes
     )
 
 

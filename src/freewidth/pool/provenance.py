@@ -62,20 +62,7 @@ def describe(
     dropped: int,
     excluded: np.ndarray,
 ) -> dict[str, Any]:
-    """JSON-ready facts; a pool adds `rows`, its size.
-
-    sha256, labels_sha256   of the data, and of the labels file or the labels, scores and ids in memory
-    name                    the file's base name, or None
-    rows_given              data rows, before `excluded` and `dropped` rows (two counts) left
-    features, left_out      the feature columns, and {column: why it is not one}
-    metric, scale, id       as resolved; `id` is None where ids are positions
-    notes                   sentences on what was assumed or left out
-    excluded_rows           their positions, sealed so that only a holder of the data can read them
-    reading, labels_reading the options that state how each file was in fact laid out
-    joined                  the options whose rows were put in the data's order by id
-    options                 the ReadOptions that rebuild the pool, but for those named in `in_memory`
-    in_memory               the options that were given as arrays, and that a check must be given again
-    """
+    """The result's `input`, as records.py declares it. A pool adds its own size and lost groups."""
     in_memory = [*inputs.arrays, *["labels"] * (options.labels is not None and not is_path(options.labels))]
     notes = list(parts.notes)
     if dropped:

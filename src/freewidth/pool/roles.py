@@ -12,10 +12,11 @@ from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted, suggestion
 from freewidth.pool.groups import EACH, GroupColumn
-from freewidth.pool.joins import index_of, matching_rows, shared_columns
+from freewidth.pool.joins import counts_up, index_of, matching_rows, shared_columns
 from freewidth.pool.matrix import from_pairs, name_column
 from freewidth.read.arrays import table_of_array
 from freewidth.read.columns import Column, VectorColumn
+from freewidth.read.delimited import ReadParameters
 from freewidth.read.frames import column_of_values, table_of_frame
 from freewidth.read.sources import Source, is_path, open_source
 from freewidth.read.table import Table, is_column_spec, is_id_name, is_index_name, mentioned_names
@@ -97,8 +98,8 @@ class Roles:
     reserved: dict[Column, str]  # the columns that are no feature by default, and why
 
 
-def open_inputs(data: Any, options: ReadOptions, as_written: bool = False) -> Inputs:
-    source = open_source(data, options, as_written)
+def open_inputs(data: Any, options: ReadOptions, parameters: ReadParameters) -> Inputs:
+    source = open_source(data, options, parameters)
     if not _size(source):
         raise InputError("The data has no rows. Give one row for each item, below any header.")
     is_matrix = metric_named(options.metric).is_matrix
@@ -108,7 +109,8 @@ def open_inputs(data: Any, options: ReadOptions, as_written: bool = False) -> In
     inputs = Inputs(source, None, table, None, _size(source))
     beside = (options.group, options.id, options.score, options.by)
     may_join = options.labels is not None or not all(part is None or is_column_spec(part) for part in beside)
-    if table is not None and (options.stated.get("joined") if options.stated else may_join):
+    may_join = bool(options.stated.get("joined")) if options.stated else may_join
+    if table is not None and may_join:
         names = is_matrix and name_column(table.columns, table.size)
         inputs.keys = [names] if names else _keys(table, data, options)
     if options.labels is None:
@@ -121,10 +123,14 @@ def open_inputs(data: Any, options: ReadOptions, as_written: bool = False) -> In
             options, **{name: options.stated["options"][name] for name in ("encoding", "decimal")}
         )
     options = replace(options, metric="euclidean", **options.stated.get("labels_reading", {}))
-    inputs.labels, labels = _open_labels(options, inputs.size, as_written)
-    if table is not None and inputs.keys is not None:
+    inputs.labels, labels = _open_labels(options, inputs.size, parameters)
+    keys = inputs.keys or []
+    if table is None and options.id is not None and not is_column_spec(options.id):
+        keys = [column_of_values("id", options.id)]  # an array's rows have no other names
+        table = Table(tuple(keys))
+    if may_join and table is not None and table.size == inputs.size:
         shared = shared_columns(*([c for c in t.columns if _may_name_rows(c)] for t in (table, labels)))
-        keys = inputs.keys + [ours for ours, _ in shared]
+        keys = keys + [ours for ours, _ in shared]
         others = _keys(labels, options.labels, options) + [theirs for _, theirs in shared]
         if (rows := matching_rows(keys, others, "the labels")) is not None:
             inputs.shared_ids = keys if len(keys) == 1 else []
@@ -149,9 +155,9 @@ def _keys(table: Table, given: Any, options: ReadOptions) -> list[Column]:
     return [asked] if asked else [*found, *index_of(given)]
 
 
-def _open_labels(options: ReadOptions, size: int, as_written: bool) -> tuple[Source, Table]:
+def _open_labels(options: ReadOptions, size: int, parameters: ReadParameters) -> tuple[Source, Table]:
     if is_path(options.labels):
-        source = open_source(options.labels, options, as_written)
+        source = open_source(options.labels, options, parameters)
         if (
             isinstance(source.content, Table)
             and options.header is None
@@ -161,7 +167,7 @@ def _open_labels(options: ReadOptions, size: int, as_written: bool) -> tuple[Sou
             other = replace(options, header=source.content.header is None)
             if (
                 not mentioned_names(options)
-                and _size(retried := open_source(options.labels, other, as_written)) == size
+                and _size(retried := open_source(options.labels, other, parameters)) == size
             ):
                 source = retried
     else:
@@ -288,7 +294,7 @@ def _id_columns(table: Table, options: ReadOptions) -> list[Column]:
             numbering.append(column)
         elif is_id_name(column.name) or column.name in table.index or _is_serial(column):
             named.append(column)
-        elif _may_count_rows(table, position, options) and _counts_rows(column):
+        elif _may_count_rows(table, position, options) and counts_up(column, in_any_order=True):
             numbering.append(column)
     return sorted(named, key=lambda column: column.name.casefold() != "id") + numbering
 
@@ -319,14 +325,6 @@ def _is_whole(column: Column) -> bool:
 def _starts_distinct(column: Column) -> bool:
     head = column.texts(np.arange(min(len(column), _LOOK)))
     return len(set(head)) == len(head)
-
-
-def _counts_rows(column: Column) -> bool:
-    """Whether a column holds 0 to n − 1 or 1 to n, in any order."""
-    if column.kind != "numbers":
-        return False
-    numbers = np.sort(column.numbers())
-    return numbers[0] in (0, 1) and bool((np.diff(numbers) == 1).all())
 
 
 def _default_id(candidates: list[Column], may_repeat: bool) -> Column | None:

@@ -1,8 +1,8 @@
 """Putting columns on one scale. No step depends on the order of the rows beyond rounding."""
 
-from collections.abc import Iterator
-
 import numpy as np
+
+from freewidth.arrays import spans
 
 _BLOCK_CELLS = 2**16  # stays in the processor's cache
 _LANE_CELLS = 1024
@@ -24,13 +24,14 @@ def scaled(matrix: np.ndarray, scale: str, low: np.ndarray, high: np.ndarray, ce
     unit = np.ldexp(1.0, -np.maximum(np.frexp(np.maximum(-low, high))[1], -1000))
     origin, span = (low if centred else np.clip(0, low, high)) * unit, high * unit - low * unit
     result = np.empty_like(matrix)
-    for rows in _blocks(matrix):
+    blocks = list(spans(len(matrix), _BLOCK_CELLS // matrix.shape[1]))
+    for rows in blocks:
         np.multiply(matrix[rows], unit, out=result[rows])
         result[rows] -= origin
     if scale == "standard":
         mean = _down_columns(np.add, result) / len(result)
         squares = np.zeros(len(mean))
-        for rows in _blocks(result):
+        for rows in blocks:
             squares += _down_columns(np.add, np.square(result[rows] - mean))
         if centred:
             result -= mean
@@ -47,11 +48,6 @@ def _ranks(matrix: np.ndarray) -> np.ndarray:
         if len(counts) > 1:
             result[:, column] = ((np.cumsum(counts) - (counts + 1) / 2) / (len(values) - 1))[codes]
     return result
-
-
-def _blocks(matrix: np.ndarray) -> Iterator[slice]:
-    step = max(1, _BLOCK_CELLS // matrix.shape[1])
-    return (slice(start, start + step) for start in range(0, len(matrix), step))
 
 
 def _down_columns(operation: np.ufunc, matrix: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from freewidth import limits
+from freewidth.arrays import spans
 from freewidth.errors import InputError
 from freewidth.options import WHITESPACE, ReadOptions
 from freewidth.phrases import quoted
@@ -22,8 +23,6 @@ from freewidth.read.layout import HEAD_ROWS, Layout, find_layout
 from freewidth.read.numerals import Notation, is_plain, notation_of, numeral
 from freewidth.read.table import Table, column_names, is_id_name, mentioned, mentioned_names, name_key
 
-# Below this size the standard library has finished before polars is imported.
-BULK_BYTES = 2**20
 _SEPARATORS = ("\t", ";", "|", ",", WHITESPACE)  # a tie goes to the one least likely to be part of a cell
 _HEAD_BYTES = 2**18
 _LINE = re.compile(rb".+\n?|\n")
@@ -38,6 +37,15 @@ class MappedFile(mmap.mmap):
 
 
 Bytes = bytes | MappedFile
+
+
+@dataclass(frozen=True)
+class ReadParameters:
+    as_written: bool = False  # no cell is turned into a number on the way
+    bulk_bytes: int = 2**20  # below this size the standard library has finished before polars is imported
+
+
+USUAL = ReadParameters()
 
 
 @dataclass(frozen=True)
@@ -83,8 +91,8 @@ class _Dialect:
         yield from enumerate((row.rstrip("\r").split("\t") for row in rest), line)
 
 
-def read_delimited(data: Bytes, options: ReadOptions, as_written: bool) -> Table:
-    """`data` is UTF-8. With `as_written`, no cell is turned into a number on the way."""
+def read_delimited(data: Bytes, options: ReadOptions, parameters: ReadParameters) -> Table:
+    """`data` is UTF-8."""
     if re.search(rb"\r(?!\n)", data[:_HEAD_BYTES]):
         data = re.sub(rb"\r+\n", b"\n", data).replace(b"\r", b"\n")
     if len(_CONTROL.findall(data[:1000])) > max(2, len(data[:1000]) // 20):
@@ -104,8 +112,8 @@ def read_delimited(data: Bytes, options: ReadOptions, as_written: bool) -> Table
     body = head[layout.start :]
     notation = notation_of((cell for row in body for cell in row[:200]), options.decimal, separator == ";")
     above = lines[layout.start] - 1 if body else 0
-    typed = set() if as_written else _plain_number_columns(body, layout, notation, options)
-    big = body and len(data) > BULK_BYTES
+    typed = set() if parameters.as_written else _plain_number_columns(body, layout, notation, options)
+    big = body and len(data) > parameters.bulk_bytes
     if big and (columns := _read_bulk(data, dialect, above, layout, notation, typed)):
         numbered = np.arange(above + 1, above + 1 + len(columns[0]), dtype=np.int32)
         table = tidy_table(columns, numbered, layout, options)
@@ -243,7 +251,7 @@ def _read_bulk(
     sample = data[: 4 * _HEAD_BYTES]
     # Counting the lines takes a pass, which only a file that may be near a limit is worth.
     if sample.count(b"\n") * len(data) // len(sample) * len(names) > limits.MAX_ROWS // 2:
-        rows = sum(data[start : start + BULK_BYTES].count(b"\n") for start in range(0, len(data), BULK_BYTES))
+        rows = sum(data[span].count(b"\n") for span in spans(len(data), len(sample)))
         limits.check_shape("The table", rows - above, len(names), cell_bytes=16)
 
     # A cell such as n/a fails the typed read; as text it can be named in a message.

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from freewidth.arrays import spans
+
 _BLOCK = 2**22  # bytes; anything smaller is not worth a thread
 
 Piece = bytes | memoryview | str | np.ndarray
@@ -42,9 +44,8 @@ def _digest(pieces: Iterable[Piece]) -> str:
     for piece in pieces:
         if isinstance(piece, np.ndarray):
             digest.update(f"{piece.dtype.str}{piece.shape}".encode())
-            step = max(1, _BLOCK // max(1, piece[:1].nbytes))
-            for start in range(0, len(piece), step):
-                digest.update(np.ascontiguousarray(piece[start : start + step]).data)
+            for span in spans(len(piece), _BLOCK // max(1, piece[:1].nbytes)):
+                digest.update(np.ascontiguousarray(piece[span]).data)
         else:
             digest.update(piece.encode(errors="surrogatepass") + b"\0" if isinstance(piece, str) else piece)
     return digest.hexdigest()

@@ -15,14 +15,13 @@ from freewidth import limits
 from freewidth.errors import InputError
 from freewidth.phrases import quoted
 from freewidth.read.columns import Column, NumberColumn, SeriesColumn, VectorColumn, column_of, text_of
-from freewidth.read.delimited import BULK_BYTES
 from freewidth.read.table import Table, column_names
 
 if TYPE_CHECKING:
     import polars as pl
 
 _STRETCHES, _STRETCH_ROWS = 4, 64
-# Without this, polars refuses a whole table for one column in a zone such as +05:30.
+# Without this, polars refuses a whole table for one column in a zone such as +05:30. It has no other switch.
 os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 
 
@@ -112,10 +111,10 @@ def _bytes_of_long_cells(scan: "pl.LazyFrame", rows: int) -> int:
     return int(sampled * rows / (length * _STRETCHES))
 
 
-def read_json(data: bytes) -> Table:
+def read_json(data: bytes, bulk_bytes: int) -> Table:
     """JSON Lines, one array of objects, or GeoJSON."""
     geojson = re.search(rb'"type"\s*:\s*"FeatureCollection"', data[:1000] + data[-1000:])
-    if len(data) > BULK_BYTES and not geojson and data.lstrip()[:1] == b"{":
+    if len(data) > bulk_bytes and not geojson and data.lstrip()[:1] == b"{":
         import polars as pl
 
         # What polars cannot read is read below, where the line at fault is known.

@@ -21,7 +21,7 @@ from freewidth.errors import InputError
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted, quoted_list, suggestion
 from freewidth.read.arrays import NPY_MAGIC, array_or_table, read_npy
-from freewidth.read.delimited import BULK_BYTES, Bytes, MappedFile, read_delimited
+from freewidth.read.delimited import USUAL, Bytes, MappedFile, ReadParameters, read_delimited
 from freewidth.read.digest import blocks_of, start_digest
 from freewidth.read.frames import read_arrow, read_json, table_of_frame
 from freewidth.read.migration import as_stated
@@ -55,15 +55,15 @@ def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def open_source(data: Any, options: ReadOptions, as_written: bool = False) -> Source:
+def open_source(data: Any, options: ReadOptions, parameters: ReadParameters = USUAL) -> Source:
     if not options.first_rules:
-        return _open(data, options, as_written)
-    source = _open(data, replace(options, skip_footer=options.skip_footer or 0), as_written)
+        return _open(data, options, parameters)
+    source = _open(data, replace(options, skip_footer=options.skip_footer or 0), parameters)
     table = source.content
     return replace(source, content=as_stated(table, options.stated)) if isinstance(table, Table) else source
 
 
-def _open(data: Any, options: ReadOptions, as_written: bool) -> Source:
+def _open(data: Any, options: ReadOptions, parameters: ReadParameters) -> Source:
     if not is_path(data):
         return Source(_in_memory(data))
     path = _path(data)
@@ -75,7 +75,7 @@ def _open(data: Any, options: ReadOptions, as_written: bool) -> Source:
                 if stream.read(len(NPY_MAGIC)) == NPY_MAGIC:
                     digest = start_digest(blocks_of(path), size)
                     return Source(_in_memory(read_npy(stream)), path.name, digest)
-                if size > BULK_BYTES:
+                if size > parameters.bulk_bytes:
                     limits.check_memory(f"The file {quoted(path.name)}", 2 * size)
                     raw = MappedFile(stream.fileno(), 0, access=mmap.ACCESS_READ)
                     raw.path = path.absolute()
@@ -83,7 +83,7 @@ def _open(data: Any, options: ReadOptions, as_written: bool) -> Source:
         raise _unreadable(path, error) from error
     raw = raw or read_bytes(data)
     digest = start_digest([memoryview(raw)], len(raw))
-    return Source(_parse(raw, options, as_written), None if data == STANDARD_INPUT else path.name, digest)
+    return Source(_parse(raw, options, parameters), None if data == STANDARD_INPUT else path.name, digest)
 
 
 def read_bytes(name: str | os.PathLike[str]) -> bytes:
@@ -103,11 +103,7 @@ def read_bytes(name: str | os.PathLike[str]) -> bytes:
         raise _unreadable(path, error) from error
 
 
-def as_utf8(raw: Bytes, encoding: str | None) -> Bytes:
-    return _recoded(raw, encoding)[0]
-
-
-def _recoded(raw: Bytes, encoding: str | None) -> tuple[Bytes, str | None]:
+def as_utf8(raw: Bytes, encoding: str | None) -> tuple[Bytes, str | None]:
     """The text as UTF-8, and the encoding that it was in."""
     if encoding in (None, "utf-8") and np.frombuffer(raw, np.uint8).max(initial=0) < 128:
         return raw, "utf-8"
@@ -149,7 +145,7 @@ def _in_memory(data: Any) -> Table | np.ndarray:
     return table_of_frame(data) or array_or_table(data)
 
 
-def _parse(raw: Bytes, options: ReadOptions, as_written: bool) -> Table | np.ndarray:
+def _parse(raw: Bytes, options: ReadOptions, parameters: ReadParameters) -> Table | np.ndarray:
     try:
         if raw[:2] == b"\x1f\x8b":
             raw = _unpacked(gzip.open(io.BytesIO(raw)))  # noqa: SIM115 (in memory)
@@ -169,9 +165,10 @@ def _parse(raw: Bytes, options: ReadOptions, as_written: bool) -> Table | np.nda
     for magic, what in _OTHER_FORMATS.items():
         if re.match(magic, start):
             raise InputError(f"The file is {what}, and is not read. Save the table as CSV or Parquet.")
-    text, encoding = _recoded(raw, options.encoding)
-    table = read_json(bytes(text)) if _JSON.match(text) else read_delimited(text, options, as_written)
-    return table.read_with(encoding=encoding)
+    text, encoding = as_utf8(raw, options.encoding)
+    if _JSON.match(text):
+        return read_json(bytes(text), parameters.bulk_bytes).read_with(encoding=encoding)
+    return read_delimited(text, options, parameters).read_with(encoding=encoding)
 
 
 def _only_member(raw: bytes) -> bytes:
