@@ -78,7 +78,6 @@ _AUTO = replace(TABLE[0], name="auto")  # Euclidean, until the columns say other
 _BY_NAME: dict[str, Metric] = {name: line for line in (_AUTO, *TABLE) for name in (line.name, *line.aliases)}
 
 METRICS: tuple[MetricName, ...] = get_args(MetricName)
-METRICS_WITH_UNITS = tuple(line.name for line in TABLE if line.form == "coordinates")
 
 
 def metric_named(name: str) -> Metric:
