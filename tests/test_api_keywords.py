@@ -1,3 +1,4 @@
+import inspect
 from typing import get_args
 
 import numpy as np
@@ -43,3 +44,12 @@ def test_an_error_keeps_its_flags_for_the_command():
     with pytest.raises(fw.InputError, match=r"^time_limit must") as caught:
         fw.select(np.eye(3), 2, time_limit=0)
     assert caught.value.with_flags.startswith("--time-limit must")
+
+
+def test_the_help_and_the_signature_give_each_keyword():
+    for call in (fw.measure, fw.select):
+        for keyword in keywords_of(call.__name__):
+            assert f"\n        {keyword}: " in call.__doc__
+        defaults = {name: each.default for name, each in inspect.signature(call).parameters.items()}
+        del defaults["data"], defaults["k"]
+        assert call(np.eye(4), 2, **defaults | {"group": list("aabb"), "score": [1, 2, 3, 4]}).k == 2

@@ -62,5 +62,5 @@ def test_an_interrupt_keeps_the_curve_and_the_finished_subsamples(monkeypatch):
 
 @pytest.mark.parametrize(("k", "count"), [(6, 0), (6, 2.5), (6, True), (6, 10**9), (28, 5)])
 def test_an_unusable_request_names_the_option(k, count):
-    with pytest.raises(fw.InputError, match="--resample"):
+    with pytest.raises(fw.InputError, match="resample"):
         fw.measure(POINTS, k, group=GROUPS, resample=count)
