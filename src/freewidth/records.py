@@ -1,14 +1,19 @@
-"""What a measurement found, as plain frozen data. Field names are the keys of the JSON format."""
+"""What a measurement found, as plain frozen data. This is the schema of the JSON format.
+
+Loading drops any key that is not declared here, so a key that was ever saved stays.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Status = Literal["optimal", "bounded", "infeasible", "unknown"]
 Verdict = Literal["free", "costs", "infeasible", "unknown"]
 Sense = Literal["max", "min"]
 Need = Literal["distance", "score"]
 PerGroup = Mapping[str, Mapping[str, int]]  # column, then label
+Value = int | float  # whole where distances are whole numbers, and still so after loading
+Setting = str | int | bool | list[Any] | None
 
 
 class BlendScales(TypedDict):
@@ -19,6 +24,197 @@ class BlendScales(TypedDict):
     score_best: float
     distance_scale: float
     distance_basis: str
+
+
+class SavedOptions(TypedDict, total=False):
+    """Options of reading, as they are given to a later check."""
+
+    group: Setting
+    intersect: Setting
+    labels: Setting
+    features: Setting
+    ignore: Setting
+    id: Setting
+    score: Setting
+    by: Setting
+    metric: Setting
+    scale: Setting
+    include: list[str] | None
+    exclude: Setting
+    drop_missing: Setting
+    sheet: Setting
+    encoding: Setting
+    header: Setting
+    separator: Setting
+    decimal: Setting
+    skip_rows: Setting
+    skip_footer: Setting
+    needs_distance: Setting
+
+
+class SavedRequest(TypedDict):
+    k: int
+    objective: str
+    lower_is_better: bool
+    diversity: float | None
+    included_pairs: NotRequired[bool]  # whether two included rows can set the smallest distance; absent: yes
+    shares: str | Mapping[str, Mapping[str, str]]  # "pool", "equal", or each target as a fraction
+    apportion: str
+    at_least: int | None
+    at_most: int | None
+    floors: PerGroup
+    group_caps: PerGroup
+    vary: Literal["floors", "caps"]
+    caps: list[int] | None
+    max_cost: float | None
+    seats: int | Literal["free"] | None
+    show_pool: NotRequired[bool]
+    seed: int
+
+
+class Input(TypedDict):
+    """How the pool was read, and what was asked."""
+
+    sha256: str
+    labels_sha256: NotRequired[str]  # of the labels file, or of the labels, scores and ids in memory
+    name: str | None
+    rows: int
+    rows_given: int  # before the `excluded` and `dropped` rows left
+    dropped: int
+    excluded: int
+    excluded_rows: NotRequired[str | None]  # sealed, so that only a holder of the data can read them
+    features: list[str]
+    left_out: Mapping[str, str]  # why each other column is no feature
+    metric: str
+    scale: str
+    id: str | None  # None where ids are positions
+    joined: NotRequired[list[str]]  # the options whose rows were put in the data's order by id
+    reading: NotRequired[SavedOptions]  # how the file was in fact laid out
+    labels_reading: NotRequired[SavedOptions]
+    lost_groups: NotRequired[Mapping[str, list[str]]]
+    notes: list[str]
+    options: SavedOptions  # all but those in `in_memory`
+    in_memory: list[str]  # the options that were given as arrays, and that a check must be given again
+    request: SavedRequest
+    blend: NotRequired[BlendScales]
+
+
+class Heuristics(TypedDict):
+    """Their values under one level's quota, and their gaps to its best value."""
+
+    seats: int | None
+    cap: int | None
+    greedy: Value | None
+    greedy_gap: float | None
+    local_search: Value | None
+    local_search_gap: float | None
+
+
+class Diagnostics(TypedDict):
+    cost_exponent: float | None  # the slope of log cost on log(M − M*)
+    alignment: Mapping[str, float | None]  # by column: mean distance within groups over that between them
+    alignment_rows: int
+    optima: int | None  # this and the two gaps are without a quota
+    greedy_gap: float | None
+    local_search_gap: float | None
+    levels: list[Heuristics]
+    notes: list[str]
+
+
+class Spread(TypedDict):
+    min: float
+    q1: float
+    median: float
+    q3: float
+    max: float
+
+
+class Resample(TypedDict):
+    count: int  # the sum of `settled`, `unsettled` (out of time), `failed` and `unfinished` (interrupted)
+    fraction: float
+    rows: int
+    seed: int
+    measure: Literal["free_seats", "free_cap"]
+    values: list[int | None]
+    settled: int
+    unsettled: int
+    failed: int
+    unfinished: int
+    spread: Spread | None
+    counts: Mapping[str, int]  # subsamples, by value
+    first_failure: str | None
+    interrupted: bool
+
+
+class FreeRegion(TypedDict):
+    cases: int
+    wider_than_one_seat: int
+    median_free_width: float | None
+    whole_quota_free: int
+
+
+class CostShape(TypedDict):
+    cases: int
+    median_exponent: float | None
+
+
+class GreedyError(TypedDict):
+    cases: int
+    optimal: int
+    median_gap: float | None
+    local_search_optimal: int
+    local_search_median_gap: float | None
+
+
+class Fit(TypedDict):
+    """Free width against one predictor."""
+
+    cases: int
+    low: Value | None
+    high: Value | None
+    spearman: float | None
+    slope: float | None
+    intercept: float | None
+    line_error: float | None
+    median_error: float | None
+    gain: float | None
+
+
+class Predictor(Fit):
+    reliable: bool
+    strata: Mapping[str, Fit]
+
+
+class Findings(TypedDict):
+    cases: int
+    left_out: int  # curves that are unproven, or not floors curves
+    free_region: FreeRegion
+    cost_shape: Mapping[str, CostShape]  # by objective, as is `greedy`
+    greedy: Mapping[str, GreedyError]
+    predictors: Mapping[str, Predictor]
+    sentences: list[str]
+
+
+class VerdictCounts(TypedDict):
+    level: int  # seats, or a cap
+    free: int
+    costs: int
+    infeasible: int
+    unknown: int
+
+
+class Summary(TypedDict):
+    pools: int
+    measured: int
+    proven: int
+    settled: int
+    free_width: Spread | None
+    free_level_counts: Mapping[str, int]  # settled pools, by M* or free cap
+    levels: list[VerdictCounts]  # from loosest to strictest
+    free_in_measured_pools: int | None  # the strictest level proven free in every pool that has a curve
+    free_in_measured_pools_at_best: int | None  # were every unknown verdict to turn out free
+    free_in_every_pool: int | None  # None unless every pool has a curve
+    findings: NotRequired[Findings]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +228,8 @@ class Level:
     counts: PerGroup  # of the selection; empty without one
     status: Status
     verdict: Verdict
-    value: float | None  # an int where distances are whole numbers
-    bound: float | None
+    value: Value | None
+    bound: Value | None
     cost: float | None  # by the best values found; None where a share of OPT(0) has no meaning
     cost_range: tuple[float, float] | None
     rows: tuple[int, ...]  # ascending positions among the data rows as given
@@ -49,7 +245,7 @@ class Level:
 class Greedy:
     """Farthest-first without a quota. Its shortfall is the heuristic's error, not the quota's cost."""
 
-    value: float
+    value: Value
     shortfall: float | None  # against the best value found without a quota
     rows: tuple[int, ...]
 
@@ -88,7 +284,7 @@ class Header:
     noun: str = ""  # what the value is
     unit: str = ""  # of the value, where it has one that is known
     needs: tuple[Need, ...] = ()  # what the value is made of
-    input: Mapping[str, Any]
+    input: Input
     groups: PerGroup  # sizes, with labels in tie-break order
     proven: bool
     interrupted: bool = False
@@ -118,8 +314,8 @@ class CurveRecord(Header):
     affordable_cap: int | None = None
     first_seat: Mapping[str, Mapping[str, int | None]] = field(default_factory=dict)
     shut_out: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # no seat at M = k
-    diagnostics: Mapping[str, Any] | None = None
-    resample: Mapping[str, Any] | None = None
+    diagnostics: Diagnostics | None = None
+    resample: Resample | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,5 +335,5 @@ class BatchRecord:
     curves: Mapping[str, CurveRecord]
     failures: Mapping[str, str]  # the message of each pool that could not be measured
     unfinished: tuple[str, ...] = ()  # pools that an interrupt left without a curve
-    summary: Mapping[str, Any]
+    summary: Summary
     interrupted: bool = False

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from freewidth.analysis.statistics import error_of_line, error_of_median, line, spearman
+from freewidth.analysis.statistics import error_of_line, error_of_median, spearman
 
 
 def test_spearman_uses_average_ranks_and_ignores_order():
@@ -19,6 +19,5 @@ def test_a_constant_has_no_rank_correlation():
 
 def test_least_squares_and_errors():
     x, y = np.random.default_rng(1).normal(size=(2, 30))
-    assert line(x, y) == pytest.approx(np.polyfit(x, y, 1))
     assert error_of_line(x, y) == pytest.approx(np.abs(np.polyval(np.polyfit(x, y, 1), x) - y).mean())
     assert error_of_median([0, 1, 5]) == pytest.approx(5 / 3)

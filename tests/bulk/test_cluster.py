@@ -96,9 +96,9 @@ def test_an_unfit_cluster_is_refused_and_a_lost_one_leaves_the_finished_pools(ta
         Pools([1] * 500, lambda pool: pool),
         SolveParameters(workers=1, progress=kill_scheduler),
     )
-    harvest = run_all(lambda pool, parameters: pool, pools, parameters, None, cluster.address)
-    assert harvest.answers and harvest.failures
-    assert len(harvest.answers) + len(harvest.failures) == 500
+    outcome = run_all(lambda pool, parameters: pool, pools, parameters, None, cluster.address)
+    assert outcome.answers and outcome.failures
+    assert len(outcome.answers) + len(outcome.failures) == 500
 
 
 def test_an_unreachable_scheduler_is_one_clear_error(table, monkeypatch):

@@ -37,23 +37,23 @@ def test_results_are_the_same_on_processes(table, eager_workers):
 
 
 def test_quick_work_stays_in_this_process():
-    harvest = run_all(
+    outcome = run_all(
         lambda pool, parameters: os.getpid(), numbered(20), SolveParameters(workers=4), None, None
     )
-    assert set(harvest.answers.values()) == {os.getpid()}
+    assert set(outcome.answers.values()) == {os.getpid()}
 
 
 def test_slow_work_is_shared_with_a_second_process(monkeypatch):
     monkeypatch.setattr("freewidth.bulk.dispatch.WORTH_STARTING_SECONDS", 0.1)
-    harvest = run_all(
+    outcome = run_all(
         lambda pool, parameters: time.sleep(0.03) or os.getpid(),
         numbered(20),
         SolveParameters(workers=2),
         None,
         None,
     )
-    assert len(harvest.answers) == 20
-    assert len(set(harvest.answers.values())) == 2
+    assert len(outcome.answers) == 20
+    assert len(set(outcome.answers.values())) == 2
 
 
 def test_this_process_does_it_all_where_no_other_can_start(eager_workers, monkeypatch):
@@ -61,14 +61,14 @@ def test_this_process_does_it_all_where_no_other_can_start(eager_workers, monkey
         raise OSError("no semaphores")
 
     monkeypatch.setattr("freewidth.bulk.dispatch.LocalWorkers", refuse)
-    harvest = run_all(
+    outcome = run_all(
         lambda pool, parameters: time.sleep(0.002) or pool,
         numbered(9),
         SolveParameters(workers=2),
         None,
         None,
     )
-    assert harvest.answers == {pool: pool for pool in range(9)}
+    assert outcome.answers == {pool: pool for pool in range(9)}
 
 
 @pytest.mark.parametrize("deadline", [1.0, -1.0])
@@ -77,7 +77,7 @@ def test_every_pool_runs_once_with_one_thread_and_the_whole_limit(monkeypatch, d
     seen = []
     with ThreadPoolExecutor(2) as threads:
         parameters = SolveParameters(time_limit=7.0, workers=2, seed=5)
-        harvest = run_all(
+        outcome = run_all(
             lambda pool, parameters: seen.append(pool) or (pool, parameters),
             numbered(300),
             parameters,
@@ -85,28 +85,28 @@ def test_every_pool_runs_once_with_one_thread_and_the_whole_limit(monkeypatch, d
             None,
         )
     assert sorted(seen) == list(range(300))
-    assert harvest.answers == {
+    assert outcome.answers == {
         pool: (pool, SolveParameters(time_limit=7.0, workers=1, seed=5)) for pool in range(300)
     }
 
 
 def test_an_unexpected_error_costs_one_pool():
-    harvest = run_all(lambda pool, parameters: 6 // pool, numbered(4), SolveParameters(workers=1), None, None)
-    assert harvest.answers == {1: 6, 2: 3, 3: 2}
-    assert "ZeroDivisionError" in harvest.failures[0]
+    outcome = run_all(lambda pool, parameters: 6 // pool, numbered(4), SolveParameters(workers=1), None, None)
+    assert outcome.answers == {1: 6, 2: 3, 3: 2}
+    assert "ZeroDivisionError" in outcome.failures[0]
 
 
 def test_a_pool_that_kills_its_worker_takes_no_other_with_it():
     with LocalWorkers(1) as workers:
-        harvest = run_all(
+        outcome = run_all(
             lambda pool, parameters: os._exit(1) if pool == 11 else pool,
             numbered(30),
             SolveParameters(workers=1),
             workers,
             None,
         )
-    assert list(harvest.failures) == [11]
-    assert harvest.answers == {pool: pool for pool in range(30) if pool != 11}
+    assert list(outcome.failures) == [11]
+    assert outcome.answers == {pool: pool for pool in range(30) if pool != 11}
 
 
 def test_an_executor_that_stops_leaves_the_finished_pools():
@@ -117,10 +117,10 @@ def test_an_executor_that_stops_leaves_the_finished_pools():
             threads.shutdown(wait=False)
         return pool
 
-    harvest = run_all(job, numbered(100), SolveParameters(workers=1), threads, None)
-    assert {0, 1, 2, 3} <= set(harvest.answers)
-    assert sorted([*harvest.answers, *harvest.failures]) == list(range(100))
-    assert "stopped taking work" in harvest.failures[99]
+    outcome = run_all(job, numbered(100), SolveParameters(workers=1), threads, None)
+    assert {0, 1, 2, 3} <= set(outcome.answers)
+    assert sorted([*outcome.answers, *outcome.failures]) == list(range(100))
+    assert "stopped taking work" in outcome.failures[99]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 import freewidth as fw
 from freewidth.report.contents import document
-from freewidth.report.document import Table
+from freewidth.report.document import TextTable
 from freewidth.report.saved import from_dict, to_dict, to_json
 from freewidth.results import publish
 from tests.report.samples import NAMES, PENGUINS, sample
@@ -31,8 +31,25 @@ def test_files_of_format_1_still_load_and_report(kind):
     written = result.to_dict()
     if written.get("projection"):
         assert written["projection"].pop("density") is None
+    for single in written.get("curves", {"": written}).values():
+        sense, noun, unit, needs = map(single.pop, ("sense", "noun", "unit", "needs"))
+        assert (sense, unit) == ("max", "") and noun and needs
     assert all(written[key] == value for key, value in json.loads(path.read_text()).items())
     assert "What was assumed" in str(result)
+
+
+@pytest.mark.parametrize("name", ["paradox", "blend", "selection"])
+def test_a_file_that_only_names_its_objective_gets_the_description(name):
+    data = to_dict(sample(name))
+    for key in ("sense", "noun", "unit", "needs"):
+        del data[key]
+    assert to_json(from_dict(data)) == to_json(sample(name))
+    assert "novel" in str(publish(from_dict(data | {"objective": "novel"})))
+
+
+def test_a_sense_that_does_not_fit_the_objective_fails_the_check():
+    verification = fw.verify(replace(fw.load(FIXTURES / "curve.json"), sense="min"), PENGUINS)
+    assert verification.failed and "is max, not min" in str(verification)
 
 
 def test_the_saved_curve_is_still_true_of_its_data():
@@ -81,15 +98,15 @@ def test_keys_from_a_later_version_are_passed_over():
         (lambda data: data.pop("format"), "not a freewidth result"),
         (lambda data: data.update(format=True), "not a freewidth result"),
         (lambda data: data.update(format=2), "format 2.*Upgrade"),
-        (lambda data: data.pop("levels"), "levels is missing"),
-        (lambda data: data.update(levels=[]), "levels is empty"),
-        (lambda data: data.update(k="4"), "k should be a whole number"),
-        (lambda data: data.update(groups=[]), "groups should be an object"),
-        (lambda data: data.update(free_seats_range=[4]), "free_seats_range should be a list of 2"),
-        (lambda data: data["levels"][2].update(value=math.nan), r"levels\[2\].value should be a finite"),
-        (lambda data: data["levels"][2].update(value=10**400), r"levels\[2\].value should be a finite"),
-        (lambda data: data["levels"][2].update(verdict="cheap"), "should be one of free, costs"),
-        (lambda data: data["levels"][2].update(rows=[0, 1.5]), r"levels\[2\].rows\[1\] should be a whole"),
+        (lambda data: data.pop("levels"), "missing required field `levels`"),
+        (lambda data: data.update(levels=[]), "`levels` is empty"),
+        (lambda data: data.update(k="4"), r"`int`, got `str` - at `\$.k`"),
+        (lambda data: data.update(groups=[]), "`object`.*groups"),
+        (lambda data: data.update(free_seats_range=[4]), "length 2.*free_seats_range"),
+        (lambda data: data["levels"][2].update(value=math.nan), r"finite.*levels\[2\].value"),
+        (lambda data: data["levels"][2].update(value=10**400), r"finite.*levels\[2\].value"),
+        (lambda data: data["levels"][2].update(verdict="cheap"), "cheap.*verdict"),
+        (lambda data: data["levels"][2].update(rows=[0, 1.5]), r"`int`.*levels\[2\].rows\[1\]"),
     ],
 )
 def test_damage_is_named(tmp_path, damage, message):
@@ -150,7 +167,7 @@ def test_damage_inside_a_part_is_refused_or_does_no_harm(name, part):
                 refused += 1
             else:
                 blocks = [block for section in report.sections for block in section.blocks]
-                assert all(isinstance(block, str | Table) for block in blocks)
+                assert all(isinstance(block, str | TextTable) for block in blocks)
             holder.clear()
             holder.update(whole) if isinstance(holder, dict) else holder.extend(whole)
     assert refused

@@ -5,9 +5,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from freewidth.verification.claims import MAX_MATRIX_ROWS, Claim, rule_by_program, rule_on
+from freewidth.verification.claims import MAX_MATRIX_ROWS, Claim, check_by_program, check_claims
 from freewidth.verification.distances import distance_matrix
 from freewidth.verification.enumeration import Enumeration, is_quick
+from freewidth.verification.objectives import MaxMin, MaxSum, Score
 from freewidth.verification.task import Limits, Task
 from freewidth.verification.worker import answers
 
@@ -25,8 +26,8 @@ def random_problem(kind, seed):
     groups = np.array([random.integers(0, 3, size), random.integers(3, 5, size)])
     included = random.choice(size, int(random.integers(0, 2)), replace=False)
     gains = random.integers(-3, 4, size) / 10 if kind in ("score", "blend") else None
-    weight = {"score": 0.0, "blend": 0.05}.get(kind, 1.0)
-    task = Task(features, metric, k, "maxmin" in kind, groups, 5, included, gains, weight)
+    twins = {"maxmin": MaxMin(), "maxsum": MaxSum(), "score": Score(gains), "blend": MaxSum(gains, 0.05)}
+    task = Task(features, metric, k, twins[kind.split()[-1]], groups, 5, included)
     return task, Limits(random.integers(0, 2, 5), random.integers(max(1, k - 2), k + 1, 5))
 
 
@@ -66,13 +67,13 @@ def test_the_integer_program_confirms_the_optimum_and_refutes_anything_lower(kin
 
 def gaussian_task(size, width, k):
     points = np.random.default_rng(0).normal(size=(size, width))
-    return Task(points, "cosine", k, False, np.zeros((1, size), int), 1)
+    return Task(points, "cosine", k, MaxSum(), np.zeros((1, size), int), 1)
 
 
 def test_the_program_runs_in_silence(capfd):
     task, _ = random_problem("maxsum", 1)
     best, _ = Enumeration(task).best(task.no_limits)
-    holds, fails = rule_by_program([Claim(task, task.no_limits, best + step) for step in (0.01, -0.01)], 60)
+    holds, fails = check_by_program([Claim(task, task.no_limits, best + step) for step in (0.01, -0.01)], 60)
     assert (holds.route, holds.counterexample) == ("integer program", None)
     assert task.value(fails.counterexample) > best - 0.01
     assert capfd.readouterr() == ("", "")
@@ -80,14 +81,14 @@ def test_the_program_runs_in_silence(capfd):
 
 def test_a_claim_that_is_too_hard_is_left_open_when_time_is_up():
     task = gaussian_task(600, 200, 20)
-    (ruling,) = rule_on([Claim(task, task.no_limits, 198.9)], 0.5)
-    assert (ruling.route, ruling.obstacle) == (None, "the time limit ran out")
+    (result,) = check_claims([Claim(task, task.no_limits, 198.9)], 0.5)
+    assert (result.route, result.obstacle) == (None, "the time limit ran out")
 
 
 def test_a_pool_too_large_for_a_matrix_is_left_open():
     task = gaussian_task(MAX_MATRIX_ROWS + 1, 2, 5)
-    (ruling,) = rule_on([Claim(task, task.no_limits, 1.0)], 60)
-    assert ruling.route is None and "4,000 rows" in ruling.obstacle
+    (result,) = check_claims([Claim(task, task.no_limits, 1.0)], 60)
+    assert result.route is None and "4,000 rows" in result.obstacle
 
 
 def test_what_counts_as_quick():

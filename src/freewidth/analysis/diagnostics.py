@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from math import log
-from typing import Any
+from statistics import linear_regression
 
 import numpy as np
 
-from freewidth.analysis.statistics import line
 from freewidth.analysis.swap_search import swap_until_stuck
 from freewidth.kernels.workers import Workers, finish
 from freewidth.pool.model import Pool
 from freewidth.quota.model import Quota
-from freewidth.records import CurveRecord
+from freewidth.records import CurveRecord, Diagnostics, Heuristics, Level
 from freewidth.search.baseline import Baseline
 from freewidth.search.objective import Objective, Outcome
 from freewidth.verification.enumeration import Enumeration, is_quick
-from freewidth.verification.restatement import task_of
+from freewidth.verification.objectives import task_of
 
 ALIGNMENT_ROWS = 2_000
 LEVELS_FOR_EXPONENT = 3
@@ -30,35 +29,25 @@ def diagnose(
     solved: Sequence[tuple[Quota, Outcome]],
     shown: Callable[[float], float | None],
     record: CurveRecord,
-) -> dict[str, Any]:
-    """The measures, each None where it cannot be had.
-
-    - `cost_exponent`: the slope of log cost on log(M − M*), over three or more proven levels above M*.
-    - `alignment`: for each group column, mean distance within groups over mean distance between them;
-      `alignment_rows`: how many rows that is taken over.
-    - `optima`: how many selections are optimal without a quota.
-    - `greedy_gap`, `local_search_gap`: the heuristics' shortfall without a quota.
-    - `levels`: for each level, `seats`, `cap`, the values `greedy` and `local_search` under its quota, and
-      `greedy_gap` and `local_search_gap` against its best value.
-    - `notes`: sentences on what was sampled or left out.
-    """
+) -> Diagnostics:
     sample = (
         _sample(pool.size, record.input["request"]["seed"])
         if "distance" in record.needs
         else np.empty(0, np.int64)
     )
     heuristics = _Heuristics(objective, shown, len(record.levels))
-    found = {
+    found: Diagnostics = {
         "cost_exponent": cost_exponent(record),
         "alignment": _alignment(pool, objective, sample),
         "alignment_rows": len(sample),
         "optima": _optima(pool, objective, record),
         "greedy_gap": record.greedy.shortfall if record.greedy else None,
-        "local_search_gap": heuristics.at(*solved[0])["local_search_gap"],
+        "local_search_gap": heuristics.at(record.baseline, *solved[0])["local_search_gap"],
         "levels": [
-            {"seats": level.seats, "cap": level.cap} | heuristics.at(*pair)
+            heuristics.at(level, *pair)
             for level, pair in zip(record.levels, solved[-len(record.levels) :], strict=True)
         ],
+        "notes": [],
     }
     notes = {
         f"Alignment is estimated from a random sample of {len(sample):,} of the {pool.size:,} rows.": (
@@ -88,7 +77,7 @@ def cost_exponent(record: CurveRecord) -> float | None:
     points = [(log(extra), log(level.cost)) for extra, level in enumerate(above, 1) if level.cost]
     if len(points) < LEVELS_FOR_EXPONENT:
         return None
-    return line([x for x, _ in points], [y for _, y in points])[0]
+    return linear_regression([x for x, _ in points], [y for _, y in points]).slope
 
 
 def _sample(size: int, seed: int) -> np.ndarray:
@@ -132,10 +121,15 @@ class _Heuristics:
         self._unrestricted = finish(objective.greedy(Workers(1))) if affordable else None
         self.can_run = self._unrestricted is not None
 
-    def at(self, quota: Quota, best: Outcome) -> dict[str, float | None]:
+    def at(self, level: Level, quota: Quota, best: Outcome) -> Heuristics:
         objective, greedy = self._objective, self._unrestricted
-        found: dict[str, float | None] = dict.fromkeys(
-            ("greedy", "greedy_gap", "local_search", "local_search_gap")
+        found = Heuristics(
+            seats=level.seats,
+            cap=level.cap,
+            greedy=None,
+            greedy_gap=None,
+            local_search=None,
+            local_search_gap=None,
         )
         if greedy is None or best.rows is None:
             return found
@@ -144,11 +138,15 @@ class _Heuristics:
             greedy = finish(objective.greedy(Workers(1), quota))
         assert greedy is not None, "the level has a selection, so its quota can be met"
         baseline = Baseline(best.value, best.value, best.tolerance)
-        for name, rows in (
-            ("greedy", np.sort(greedy)),
-            ("local_search", swap_until_stuck(objective, quota, greedy)),
-        ):
+
+        def value_and_gap(rows: np.ndarray) -> tuple[float | None, float | None]:
             value = objective.value(rows)
-            gap = baseline.cost(Outcome(rows, value, value, objective.tolerance(value, rows)))
-            found |= {name: self._shown(value), f"{name}_gap": gap}
+            return self._shown(value), baseline.cost(
+                Outcome(rows, value, value, objective.tolerance(value, rows))
+            )
+
+        found["greedy"], found["greedy_gap"] = value_and_gap(np.sort(greedy))
+        found["local_search"], found["local_search_gap"] = value_and_gap(
+            swap_until_stuck(objective, quota, greedy)
+        )
         return found

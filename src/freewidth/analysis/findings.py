@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import log1p
-from typing import Any, TypeVar
+from statistics import linear_regression
+from typing import TypeVar
 
-from freewidth.analysis.statistics import error_of_line, error_of_median, line, median_of, spearman
-from freewidth.records import CurveRecord
+from freewidth.analysis.statistics import error_of_line, error_of_median, median_of, spearman
+from freewidth.records import CostShape, CurveRecord, Findings, Fit, FreeRegion, GreedyError, Predictor
 
 # A predictor must cut the mean absolute error of free width by more than this.
 RELIABLE_GAIN = 0.005
@@ -62,33 +63,23 @@ def observe(curve: CurveRecord, corpus: str | None = None) -> Observation | None
     )
 
 
-def summarise(curves: Iterable[CurveRecord]) -> dict[str, Any]:
-    """The four findings on these curves. A figure that cannot be had is None.
-
-    - `cases`: how many curves count; `left_out`: how many do not (unproven, or not floors curves).
-    - `free_region`: `cases`, `wider_than_one_seat`, `median_free_width`, `whole_quota_free`.
-    - `cost_shape`, by objective: `cases` (that have an exponent), `median_exponent`.
-    - `greedy`, by objective: `cases`, `optimal`, `median_gap`, `local_search_optimal`,
-      `local_search_median_gap`.
-    - `predictors`, by name (`alignment`, `optima`, `greedy_gap`, `optimum`): `reliable`, the pooled `cases`,
-      `low`, `high`, `spearman`, `slope`, `intercept`, `line_error`, `median_error` and `gain`, and `strata`,
-      which holds the same figures for each objective.
-    - `sentences`: the four findings in words.
-    """
+def summarise(curves: Iterable[CurveRecord]) -> Findings:
+    """The four findings on these curves. A figure that cannot be had is None."""
     seen = [observe(curve) for curve in curves]
     cases = [case for case in seen if case is not None]
-    findings = {
+    findings: Findings = {
         "cases": len(cases),
         "left_out": len(seen) - len(cases),
         "free_region": free_region(cases),
         "cost_shape": cost_shape(cases),
         "greedy": greedy_error(cases),
         "predictors": predictors(cases),
+        "sentences": [],
     }
     return findings | {"sentences": _sentences(findings)}
 
 
-def free_region(cases: Sequence[Observation]) -> dict[str, Any]:
+def free_region(cases: Sequence[Observation]) -> FreeRegion:
     return {
         "cases": len(cases),
         "wider_than_one_seat": sum(case.free_seats > 1 for case in cases),
@@ -97,16 +88,16 @@ def free_region(cases: Sequence[Observation]) -> dict[str, Any]:
     }
 
 
-def cost_shape(cases: Sequence[Observation]) -> dict[str, Any]:
-    shapes = {}
+def cost_shape(cases: Sequence[Observation]) -> dict[str, CostShape]:
+    shapes: dict[str, CostShape] = {}
     for objective, alike in grouped(cases, lambda case: case.objective).items():
         exponents = [case.cost_exponent for case in alike if case.cost_exponent is not None]
         shapes[objective] = {"cases": len(exponents), "median_exponent": median_of(exponents)}
     return shapes
 
 
-def greedy_error(cases: Sequence[Observation]) -> dict[str, Any]:
-    errors = {}
+def greedy_error(cases: Sequence[Observation]) -> dict[str, GreedyError]:
+    errors: dict[str, GreedyError] = {}
     for objective, alike in grouped(cases, lambda case: case.objective).items():
         greedy = [case.greedy_gap for case in alike if case.greedy_gap is not None]
         swapped = [case.local_search_gap for case in alike if case.local_search_gap is not None]
@@ -120,10 +111,10 @@ def greedy_error(cases: Sequence[Observation]) -> dict[str, Any]:
     return errors
 
 
-def predictors(cases: Sequence[Observation]) -> dict[str, Any]:
+def predictors(cases: Sequence[Observation]) -> dict[str, Predictor]:
     """A predictor is reliable only if it gains enough both pooled and in every corpus and objective."""
     strata = grouped(cases, lambda case: " ".join(filter(None, (case.corpus, case.objective))))
-    tests = {}
+    tests: dict[str, Predictor] = {}
     for name in PREDICTORS:
         pooled = predictor_fit(name, cases)
         within = {stratum: predictor_fit(name, alike) for stratum, alike in strata.items()}
@@ -134,14 +125,24 @@ def predictors(cases: Sequence[Observation]) -> dict[str, Any]:
     return tests
 
 
-def predictor_fit(name: str, cases: Sequence[Observation]) -> dict[str, Any]:
+def predictor_fit(name: str, cases: Sequence[Observation]) -> Fit:
     """How well one predictor tells free width. A line through two points is no test, so it takes three."""
     known = [(value, case.free_width) for case in cases if (value := PREDICTORS[name](case)) is not None]
     x, y = [value for value, _ in known], [width for _, width in known]
-    fit = {"cases": len(known), "low": min(x, default=None), "high": max(x, default=None)}
+    fit = Fit(
+        cases=len(known),
+        low=min(x, default=None),
+        high=max(x, default=None),
+        spearman=None,
+        slope=None,
+        intercept=None,
+        line_error=None,
+        median_error=None,
+        gain=None,
+    )
     if len(known) < 3 or len(set(x)) < 2:
-        return fit | dict.fromkeys(("spearman", "slope", "intercept", "line_error", "median_error", "gain"))
-    slope, intercept = line(x, y)
+        return fit
+    slope, intercept = linear_regression(x, y)
     line_error, median_error = error_of_line(x, y), error_of_median(y)
     return fit | {
         "spearman": spearman(x, y),
@@ -161,7 +162,7 @@ def grouped(cases: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return dict(sorted(groups.items()))
 
 
-def _sentences(findings: dict[str, Any]) -> list[str]:
+def _sentences(findings: Findings) -> list[str]:
     region = findings["free_region"]
     if not region["cases"]:
         return ["No pool has a proven floors curve, so there are no findings."]

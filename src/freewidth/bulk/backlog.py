@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future
 from dataclasses import dataclass
 from typing import Generic
 
-from freewidth.bulk.chunk import Answer, ChunkResult, Failure, Job, run_chunk
+from freewidth.bulk.chunk import Answer, ChunkResult, Failure, PoolFunction, run_chunk
 from freewidth.options import SolveParameters
 from freewidth.pool.dataset import Dataset
 
@@ -26,7 +26,7 @@ class Pools:
 
 
 class Backlog(Generic[Answer]):
-    def __init__(self, job: Job[Answer], pools: Pools, parameters: SolveParameters) -> None:
+    def __init__(self, job: PoolFunction[Answer], pools: Pools, parameters: SolveParameters) -> None:
         self.job, self.pools, self.parameters = job, pools, parameters
         self.outcomes: dict[int, Answer | Failure] = {}
         # Largest first, so that no core begins a long solve while the others are finishing.

@@ -24,7 +24,7 @@ def measure_by(
     executor: Executor | None = None,
     scheduler: str | None = None,
 ) -> BatchRecord:
-    """Measure each pool that `dataset.by` marks out; `summarise_batch` lists the summary's keys.
+    """Measure each pool that `dataset.by` marks out.
 
     Ctrl-C gives a record that is marked `interrupted`. If every pool fails, that is an InputError.
     """
@@ -35,10 +35,10 @@ def measure_by(
     sizes = np.bincount(by.codes, minlength=len(by.labels))
     ends = np.cumsum(sizes)
     pools = Pools(sizes.tolist(), lambda pool: dataset.take(order[ends[pool] - sizes[pool] : ends[pool]]))
-    harvest = run_all(partial(measure_curve, request), pools, parameters, executor, scheduler)
+    outcome = run_all(partial(measure_curve, request), pools, parameters, executor, scheduler)
 
-    curves = {by.labels[pool]: curve for pool, curve in harvest.answers.items()}
-    failures = {by.labels[pool]: message for pool, message in harvest.failures.items()}
+    curves = {by.labels[pool]: curve for pool, curve in outcome.answers.items()}
+    failures = {by.labels[pool]: message for pool, message in outcome.failures.items()}
     if len(failures) == len(by.labels):
         label, message = next(iter(failures.items()))
         raise InputError(f"No pool by {by.name!r} could be measured. The first, {label!r}: {message}")
@@ -54,5 +54,5 @@ def measure_by(
         failures=failures,
         unfinished=tuple(label for label in by.labels if label not in curves and label not in failures),
         summary=summary,
-        interrupted=harvest.interrupted,
+        interrupted=outcome.interrupted,
     )

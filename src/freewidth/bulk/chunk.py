@@ -11,7 +11,7 @@ from freewidth.pool.dataset import Dataset
 
 Answer = TypeVar("Answer")
 # A job must pickle, and raises KeyboardInterrupt if Ctrl-C cut its pool short.
-Job = Callable[[Dataset, SolveParameters], Answer]
+PoolFunction = Callable[[Dataset, SolveParameters], Answer]
 
 # A chunk hands back the pools that it has not begun by then. One hard pool thus holds up
 # no others, and an interrupt loses little finished work.
@@ -29,7 +29,7 @@ class ChunkResult(Generic[Answer]):
     seconds: float
 
 
-def attempt(job: Job[Answer], dataset: Dataset, parameters: SolveParameters) -> Answer | Failure:
+def attempt(job: PoolFunction[Answer], dataset: Dataset, parameters: SolveParameters) -> Answer | Failure:
     try:
         return job(dataset, parameters)
     except InputError as error:
@@ -39,7 +39,7 @@ def attempt(job: Job[Answer], dataset: Dataset, parameters: SolveParameters) -> 
 
 
 def run_chunk(
-    job: Job[Answer], datasets: Sequence[Dataset], parameters: SolveParameters
+    job: PoolFunction[Answer], datasets: Sequence[Dataset], parameters: SolveParameters
 ) -> ChunkResult[Answer]:
     start = time.monotonic()
     outcomes = []

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Generic
 
 from freewidth.bulk.backlog import Backlog, Pools
-from freewidth.bulk.chunk import Answer, Failure, Job, attempt
+from freewidth.bulk.chunk import Answer, Failure, PoolFunction, attempt
 from freewidth.bulk.cluster import client_executor, dask_executor, is_dask_client
 from freewidth.bulk.local import LocalWorkers
 from freewidth.errors import InputError
@@ -23,7 +23,7 @@ KERNEL_LOAD_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Harvest(Generic[Answer]):
+class BatchOutcome(Generic[Answer]):
     """By pool number, ascending. A pool in neither mapping was cut off by the interrupt."""
 
     answers: dict[int, Answer]
@@ -32,12 +32,12 @@ class Harvest(Generic[Answer]):
 
 
 def run_all(
-    job: Job[Answer],
+    job: PoolFunction[Answer],
     pools: Pools,
     parameters: SolveParameters,
     executor: Executor | None,
     scheduler: str | None,
-) -> Harvest[Answer]:
+) -> BatchOutcome[Answer]:
     """Every pool gets one thread, the same seed and the whole time limit, so its place does not matter."""
     if executor is not None and scheduler is not None:
         raise InputError("Give either executor or scheduler, not both.")
@@ -63,7 +63,7 @@ def run_all(
         backlog.keep_finished()
         interrupted = not backlog.finished
     outcomes = sorted(backlog.outcomes.items())
-    return Harvest(
+    return BatchOutcome(
         answers={pool: outcome for pool, outcome in outcomes if not isinstance(outcome, Failure)},
         failures={pool: outcome.message for pool, outcome in outcomes if isinstance(outcome, Failure)},
         interrupted=interrupted,

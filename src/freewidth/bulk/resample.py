@@ -4,7 +4,6 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from freewidth.bulk.summary import free_level
 from freewidth.errors import InputError
 from freewidth.options import Request, SolveParameters
 from freewidth.pool.dataset import Dataset
+from freewidth.records import Resample
 
 PERCENT_KEPT = 90
 MAX_SUBSAMPLES = 100_000
@@ -43,38 +43,28 @@ def resample(
     *,
     executor: Executor | None = None,
     scheduler: str | None = None,
-) -> dict[str, Any]:
-    """Measure `count` seeded subsamples, each scaled and apportioned as a pool of its own.
-
-    - `count`, `fraction` (0.9), `rows` (in each subsample), `seed`.
-    - `measure`: what the values are, `"free_seats"` or, on a caps curve, `"free_cap"`.
-    - `values`: one for each subsample; None where it is unsettled, failed or unfinished.
-    - `settled`, `unsettled` (out of time), `failed`, `unfinished` (interrupted): these sum to `count`.
-    - `spread`: `{min, q1, median, q3, max}` of the settled values; None without any.
-    - `counts`: `{value as text: number of subsamples}`, ascending.
-    - `first_failure`: its message, or None.
-    - `interrupted`: whether Ctrl-C stopped the run.
-    """
+) -> Resample:
+    """Measure `count` seeded subsamples, each scaled and apportioned as a pool of its own."""
     check_resample(dataset, request.k, count)
     count, size = int(count), _subsample_size(dataset)
     pools = Pools([size] * count, lambda draw: dataset.take(subsample_rows(dataset, parameters.seed, draw)))
-    harvest = run_all(partial(_free_level_of, request), pools, parameters, executor, scheduler)
-    settled = [value for value in harvest.answers.values() if value is not None]
+    outcome = run_all(partial(_free_level_of, request), pools, parameters, executor, scheduler)
+    settled = [value for value in outcome.answers.values() if value is not None]
     return {
         "count": count,
         "fraction": PERCENT_KEPT / 100,
         "rows": size,
         "seed": parameters.seed,
         "measure": "free_cap" if request.vary == "caps" else "free_seats",
-        "values": [harvest.answers.get(draw) for draw in range(count)],
+        "values": [outcome.answers.get(draw) for draw in range(count)],
         "settled": len(settled),
-        "unsettled": len(harvest.answers) - len(settled),
-        "failed": len(harvest.failures),
-        "unfinished": count - len(harvest.answers) - len(harvest.failures),
+        "unsettled": len(outcome.answers) - len(settled),
+        "failed": len(outcome.failures),
+        "unfinished": count - len(outcome.answers) - len(outcome.failures),
         "spread": spread(settled),
         "counts": tally(settled),
-        "first_failure": next(iter(harvest.failures.values()), None),
-        "interrupted": harvest.interrupted,
+        "first_failure": next(iter(outcome.failures.values()), None),
+        "interrupted": outcome.interrupted,
     }
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-QUANTILES = {"min": 0.0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1.0}
+from freewidth.records import Spread
 
 
-def spread(values: Sequence[float]) -> dict[str, float] | None:
-    """`min`, `q1`, `median`, `q3` and `max`, or None without values."""
+def spread(values: Sequence[float]) -> Spread | None:
     if not values:
         return None
-    return dict(zip(QUANTILES, np.quantile(values, list(QUANTILES.values())).tolist(), strict=True))
+    least, q1, median, q3, most = np.quantile(values, [0.0, 0.25, 0.5, 0.75, 1.0]).tolist()
+    return Spread(min=least, q1=q1, median=median, q3=q3, max=most)
 
 
 def tally(values: Sequence[int]) -> dict[str, int]:

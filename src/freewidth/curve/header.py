@@ -1,6 +1,7 @@
 """What the records of a curve and of a selection have in common."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from freewidth.curve import notes
 from freewidth.curve.instance import Instance
 from freewidth.curve.verdicts import Verdicts
 from freewidth.geometry.averages import feature_shares
-from freewidth.records import Greedy, Header, Level
+from freewidth.records import Greedy, Header, Input, Level, SavedRequest
 
 
 def build_header(
@@ -20,6 +21,7 @@ def build_header(
     pool, request, objective, scheme = instance.pool, instance.request, instance.objective, instance.scheme
     entry, blend = request.entry, objective.blend_scales
     rows = verdicts.outcomes[recommended].rows if request.needs_distance else None
+    facts = {**pool.provenance, "request": _stated_request(instance)}
     return Header(
         version=__version__,
         k=request.k,
@@ -28,11 +30,7 @@ def build_header(
         noun=entry.noun,
         unit="km" if entry.has_distance_unit and pool.metric == "haversine" else "",
         needs=entry.needs,
-        input={
-            **pool.provenance,
-            "request": _stated_request(instance),
-            **({"blend": blend} if blend else {}),
-        },
+        input=cast(Input, facts | ({"blend": blend} if blend else {})),
         groups=scheme.names.per_group(scheme.membership.set_sizes),
         proven=all(level.status in ("optimal", "infeasible") for level in levels),
         interrupted=verdicts.interrupted,
@@ -47,21 +45,21 @@ def build_header(
     )
 
 
-def _stated_request(instance: Instance) -> dict[str, object]:
+def _stated_request(instance: Instance) -> SavedRequest:
     """Each key is named here, so that renaming an option cannot change the saved format."""
-    request, stated = instance.request, instance.scheme.stated()
+    request, scheme = instance.request, instance.scheme
     return {
         "k": request.k,
         "objective": request.objective,
         "lower_is_better": request.lower_is_better,
         "diversity": request.diversity,
         "included_pairs": False,
-        "shares": stated["shares"],
+        "shares": scheme.stated_shares(),
         "apportion": request.apportion,
         "at_least": request.at_least,
         "at_most": request.at_most,
-        "floors": stated["floors"],
-        "group_caps": stated["group_caps"],
+        "floors": scheme.names.of_some(scheme.floors.items()),
+        "group_caps": scheme.names.of_some(scheme.caps.items()),
         "vary": request.vary,
         "caps": None if request.caps is None else list(request.caps),
         "max_cost": request.max_cost,

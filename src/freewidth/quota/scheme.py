@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -67,17 +66,13 @@ class Scheme:
         quota.caps[list(self.caps)] = [min(cap, self.k) for cap in self.caps.values()]
         return quota
 
-    def stated(self) -> dict[str, Any]:
-        """The terms that name groups, JSON-ready and with the pool's own spelling of each label."""
+    def stated_shares(self) -> str | dict[str, dict[str, str]]:
+        """The shares as they are saved, with the pool's own spelling of each label."""
         shares: dict[str, dict[str, str]] = {}
         for index, share in sorted(self.targets.items()):
             column, label = self.names.pairs[index]
             shares.setdefault(column, {})[label] = str(share)
-        return {
-            "shares": shares or self.terms.shares,
-            "floors": self.names.of_some(self.floors.items()),
-            "group_caps": self.names.of_some(self.caps.items()),
-        }
+        return shares or self.terms.shares
 
     def _every(self, amount: int) -> np.ndarray:
         return np.full(self.membership.set_count, amount, np.int64)

@@ -6,8 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from freewidth.phrases import counted, listed, number_ranges
 from freewidth.records import CurveRecord, Header, Level, SelectionRecord
 from freewidth.report.assumptions import lost_groups
-from freewidth.report.levels import Result, estimated_level, free_level, has_quota, is_blend, level_name, step
-from freewidth.report.prices import price, score_change, shown_value, standing, unit, value_name
+from freewidth.report.levels import (
+    Result,
+    estimated_level,
+    free_level,
+    has_quota,
+    is_blend,
+    level_name,
+    level_number,
+)
+from freewidth.report.prices import price, score_change, shown_value, standing, unit
 from freewidth.report.words import capitalised, label_text, number, percent, sentence
 
 _UNSEATED_NAMED = 8
@@ -20,7 +28,7 @@ def headline(record: Result) -> str:
         return _selection_headline(record)
     finding = _finding(record)
     strictest = record.levels[-1]
-    if record.objective == "score" and strictest.verdict != "free" and strictest.rows:
+    if "score" in record.needs and strictest.verdict != "free" and strictest.rows:
         return f"{capitalised(_subject(record, strictest))} {score_change(record, strictest)}; {finding}."
     return f"{capitalised(finding)}."
 
@@ -76,7 +84,7 @@ def _curve_lead(curve: CurveRecord) -> Iterator[str]:
     elif free and free.rows and has_quota(free):
         rule = f"Reserving {counted(free.seats, 'seat')}" if free.seats else capitalised(level_name(free))
         best = f", which stays at {shown_value(curve, free)}{unit(curve)}" if free.status == "optimal" else ""
-        yield f"{rule} loses nothing in the {value_name(curve)}{best}."
+        yield f"{rule} loses nothing in the {curve.noun}{best}."
         if free.seats:
             yield from _whose(free.floors)
     yield from _prices_beyond(curve, estimate or free)
@@ -88,7 +96,7 @@ def _curve_lead(curve: CurveRecord) -> Iterator[str]:
         noun = ("Cap" if curve.vary == "caps" else "Level") + ("s" if len(infeasible) > 1 else "")
         where = f"At {level_name(infeasible[0])}: " if len(infeasible) > 1 else ""
         reason = f" {where}{sentence(infeasible[0].reason)}" if infeasible[0].reason else ""
-        yield f"{noun} {number_ranges(map(step, infeasible))} cannot be met.{reason}"
+        yield f"{noun} {number_ranges(map(level_number, infeasible))} cannot be met.{reason}"
 
 
 def _more_time(record: Header) -> str:

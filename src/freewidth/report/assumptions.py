@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from typing import Any
 
 from freewidth.phrases import counted, listed
-from freewidth.records import Header, Level
-from freewidth.report.levels import is_blend
-from freewidth.report.prices import value_name
+from freewidth.records import Header, Input, Level, SavedRequest
 from freewidth.report.words import column_text, label_text, number, percent, sentence
 
 _ROLES = ("group", "id", "score", "by")  # that such a column is no feature goes without saying
@@ -40,23 +37,23 @@ def assumptions(record: Header, recommended: Level | None) -> Iterator[str]:
             f"{len(record.outliers)} of the {record.k} picks {verb} ({names}). Diverse selection seeks "
             f"extremes, so check for errors in the data; {remedy}."
         )
-    yield from map(sentence, record.input.get("notes", ()))
+    yield from map(sentence, record.input["notes"])
 
 
 def rules(record: Header) -> Iterator[str]:
     """The assumptions that all the pools of a batch share."""
-    facts, request = record.input, record.input.get("request", {})
+    facts, request = record.input, record.input["request"]
     yield _objective(record, request)
-    if record.objective != "score" or is_blend(record):
+    if "distance" in record.needs:
         yield _distance(facts)
-        yield from _left_out(facts.get("left_out", {}))
+        yield from _left_out(facts["left_out"])
     if record.groups and (quota := _quota(record, request)):
         yield f"Quota: {quota}."
-    if included := facts.get("options", {}).get("include"):
+    if included := facts["options"].get("include"):
         yield f"Every selection holds the rows given to --include: {listed(list(map(label_text, included)))}."
 
 
-def lost_groups(facts: Mapping[str, Any]) -> Iterator[str]:
+def lost_groups(facts: Input) -> Iterator[str]:
     for column, labels in facts.get("lost_groups", {}).items():
         yield (
             f"--drop-missing removed every row of {listed(list(map(label_text, labels)))} in "
@@ -64,13 +61,13 @@ def lost_groups(facts: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def _rows(facts: Mapping[str, Any]) -> str:
+def _rows(facts: Input) -> str:
     source = f" of {facts['name']}" if facts.get("name") else ""
     excluded = f", with {facts['excluded']:,} more excluded" if facts.get("excluded") else ""
     return f"Pool: {counted(facts['rows'], 'row')}{source}{excluded}."
 
 
-def _objective(record: Header, request: Mapping[str, Any]) -> str:
+def _objective(record: Header, request: SavedRequest) -> str:
     if blend := record.input.get("blend"):
         weight = blend["diversity"]
         return (
@@ -79,18 +76,14 @@ def _objective(record: Header, request: Mapping[str, Any]) -> str:
             f"to 1 at {number(blend['score_best'])}, "
             f"and distances are divided by {number(blend['distance_scale'])}, {blend['distance_basis']}."
         )
-    direction = "low" if request.get("lower_is_better") else "large"
+    direction = "low" if request["lower_is_better"] else "large" if record.sense == "max" else "small"
     lottery = ""
-    if record.objective == "score":
-        lottery = (
-            f" Equal scores are settled by a lottery with seed {request.get('seed')}, never by file order."
-        )
-    return (
-        f"Objective ({record.objective}): make the {value_name(record)} as {direction} as possible.{lottery}"
-    )
+    if "score" in record.needs:
+        lottery = f" Equal scores are settled by a lottery with seed {request['seed']}, never by file order."
+    return f"Objective ({record.objective}): make the {record.noun} as {direction} as possible.{lottery}"
 
 
-def _distance(facts: Mapping[str, Any]) -> str:
+def _distance(facts: Input) -> str:
     if facts["metric"] == "precomputed":
         return "Distance: the precomputed matrix, taken as given."
     features = facts["features"]
@@ -118,23 +111,23 @@ def _left_out(reasons: Mapping[str, str]) -> Iterator[str]:
         yield f"Columns left out of the distance: {'; '.join(parts)}."
 
 
-def _quota(record: Header, request: Mapping[str, Any]) -> str:
+def _quota(record: Header, request: SavedRequest) -> str:
     parts = []
-    if request.get("vary") == "caps":
+    if request["vary"] == "caps":
         parts.append(f"the same cap on every group of {listed(list(record.groups))}")
-    elif request.get("floors") or request.get("group_caps"):
+    elif request["floors"] or request["group_caps"]:
         parts.append("the floors and caps as given")
     else:
-        parts.append(f"seats apportioned by {request.get('apportion')}")
-        parts += [_shares(column, request.get("shares")) for column in record.groups]
-    if request.get("at_least"):
+        parts.append(f"seats apportioned by {request['apportion']}")
+        parts += [_shares(column, request["shares"]) for column in record.groups]
+    if request["at_least"]:
         parts.append(f"at least {request['at_least']} for each group")
-    if request.get("at_most"):
+    if request["at_most"]:
         parts.append(f"at most {request['at_most']} from each group")
     return "; ".join(parts)
 
 
-def _shares(column: str, shares: Any) -> str:
+def _shares(column: str, shares: str | Mapping[str, Mapping[str, str]]) -> str:
     if shares == "equal":
         return f"{column} in equal shares"
     if not isinstance(shares, Mapping) or column not in shares:

@@ -6,7 +6,7 @@ from itertools import islice
 from freewidth.phrases import counted, listed
 from freewidth.records import BatchRecord, CurveRecord
 from freewidth.report.assumptions import lost_groups, rules
-from freewidth.report.document import Block, Document, Section, Table
+from freewidth.report.document import Block, Document, Section, TextTable
 from freewidth.report.levels import is_blend
 from freewidth.report.prices import VERDICTS, cost_figure
 from freewidth.report.words import capitalised, label_text, number, percent
@@ -84,7 +84,7 @@ def _verdict_table(batch: BatchRecord, limit: int) -> Iterator[Block]:
     if levels := batch.summary["levels"]:
         seen = [verdict for verdict in VERDICTS if any(level[verdict] for level in levels)]
         stride = -(-len(levels) // limit)
-        yield Table(
+        yield TextTable(
             ["Cap" if varies_caps(batch) else "Seats", *(capitalised(VERDICTS[verdict]) for verdict in seen)],
             [
                 [str(level["level"]), *(f"{level[verdict]:,}" for verdict in seen)]
@@ -104,7 +104,7 @@ def _pool_table(batch: BatchRecord, limit: int) -> Iterator[Block]:
         "Shut out",
     ]
     rows = [[label_text(name), *_pool_row(curve)] for name, curve in islice(batch.curves.items(), limit)]
-    yield Table([label_text(batch.by), *columns], rows, text_columns=(0, 3, 4))
+    yield TextTable([label_text(batch.by), *columns], rows, text_columns=(0, 3, 4))
     if len(rows) < len(batch.curves):
         yield f"These are the first {len(rows):,} of {len(batch.curves):,}; -o FILE.csv lists them all."
 
@@ -112,7 +112,7 @@ def _pool_table(batch: BatchRecord, limit: int) -> Iterator[Block]:
 def _pool_row(curve: CurveRecord) -> list[str]:
     strictest = curve.levels[-1]
     outcome = VERDICTS[strictest.verdict]
-    if strictest.verdict == "costs" and curve.objective == "score" and not is_blend(curve):
+    if strictest.verdict == "costs" and "distance" not in curve.needs:
         outcome += f" {number(strictest.score_loss)} in mean score"
     elif strictest.verdict in ("costs", "unknown") and (figure := cost_figure(curve, strictest)):
         outcome = f"costs {figure}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Cells are set right, as numbers, except in the `text_columns`. A row may carry a verdict."""
 
     columns: Sequence[str]
@@ -17,7 +17,7 @@ class Table:
         return self.verdicts[row] if self.verdicts else ""
 
 
-Block = str | Table
+Block = str | TextTable
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 """The sections on how far to trust an answer: greedy's shortfall, diagnostics and resampling."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from freewidth.phrases import counted, listed
-from freewidth.records import CurveRecord, Header
-from freewidth.report.document import Block, Table
+from freewidth.records import CurveRecord, Header, Heuristics
+from freewidth.report.document import Block, TextTable
 from freewidth.report.words import number, percent
 
 
@@ -15,10 +14,11 @@ def greedy_shortfall(record: Header) -> Iterator[Block]:
         return
     opening = f"With no quota, the usual shortcut (farthest-first greedy) reaches {number(greedy.value)}"
     yardstick = "the optimum" if best.status == "optimal" else "the best value found"
-    if greedy.shortfall == 0 or greedy.value >= best.value:
+    behind = best.value - greedy.value if record.sense == "max" else greedy.value - best.value
+    if greedy.shortfall == 0 or behind <= 0:
         yield f"{opening}, which equals {yardstick}."
         return
-    gap = percent(greedy.shortfall) if greedy.shortfall else number(best.value - greedy.value)
+    gap = percent(greedy.shortfall) if greedy.shortfall else number(behind)
     yield (
         f"{opening}, which is {gap} short of {yardstick}, {number(best.value)}. "
         "That is the shortcut's own error, and no part of what a quota loses."
@@ -43,7 +43,7 @@ def diagnostics(curve: CurveRecord, limit: int) -> Iterator[Block]:
         yield f"Optimal selections with no quota: {found['optima']:,}."
     if levels := found["levels"]:
         stride = -(-len(levels) // limit)
-        yield Table(
+        yield TextTable(
             ["Cap" if curve.vary == "caps" else "Seats", "Greedy", "Gap", "Local search", "Gap"],
             [_heuristics_row(level) for level in levels[::-stride][::-1]],
         )
@@ -70,16 +70,20 @@ def stability(curve: CurveRecord, limit: int) -> Iterator[Block]:
         yield f"Over {where}{draws}, {name} {movement}.{against}"
         if 1 < len(found["counts"]) <= limit:
             rows = [(value, f"{count:,}") for value, count in found["counts"].items()]
-            yield Table(["Cap" if curve.vary == "caps" else "M*", "Subsamples"], rows)
+            yield TextTable(["Cap" if curve.vary == "caps" else "M*", "Subsamples"], rows)
     else:
         yield f"In none of {draws} was {name} settled."
-    fates = {"unsettled": "not settled", "failed": "refused", "unfinished": "interrupted"}
-    if missing := [f"{found[key]:,} {fate}" for key, fate in fates.items() if found[key]]:
+    fates = {
+        "not settled": found["unsettled"],
+        "refused": found["failed"],
+        "interrupted": found["unfinished"],
+    }
+    if missing := [f"{count:,} {fate}" for fate, count in fates.items() if count]:
         cause = f" The first refusal: {found['first_failure']}" if found["first_failure"] else ""
         yield f"Subsamples not counted: {listed(missing)}.{cause}"
 
 
-def _heuristics_row(level: Mapping[str, Any]) -> list[str]:
+def _heuristics_row(level: Heuristics) -> list[str]:
     return [
         str(level["cap"] or level["seats"]),
         number(level["greedy"]),

@@ -15,8 +15,8 @@ from freewidth.report.levels import (
     has_quota,
     leading_groups,
     level_name,
+    level_number,
     paradox_levels,
-    step,
 )
 from freewidth.report.prices import price, standing
 from freewidth.report.scatter import Scatter, scatter
@@ -101,11 +101,17 @@ def explorer(record: Result, group_limit: int) -> Explorer:
 
 def _within_budget(curve: CurveRecord, first: Level) -> list[Level]:
     """Every level if they fit, or else every second, fourth and so on, with those that the answer names."""
-    named = {step(first), step(curve.levels[-1]), *map(step, paradox_levels(curve)[:1])}
+    named = {
+        level_number(first),
+        level_number(curve.levels[-1]),
+        *map(level_number, paradox_levels(curve)[:1]),
+    }
     stride = 1
     while True:
         levels = [
-            level for index, level in enumerate(curve.levels) if index % stride == 0 or step(level) in named
+            level
+            for index, level in enumerate(curve.levels)
+            if index % stride == 0 or level_number(level) in named
         ]
         if stride >= len(curve.levels) or _fits(curve, levels):
             return levels

@@ -14,7 +14,14 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from freewidth.phrases import shortened
 from freewidth.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.report.batch import varies_caps
-from freewidth.report.levels import Result, group_shares, is_blend, leading_groups, paradox_levels, step
+from freewidth.report.levels import (
+    Result,
+    group_shares,
+    is_blend,
+    leading_groups,
+    level_number,
+    paradox_levels,
+)
 from freewidth.report.prices import VERDICTS
 from freewidth.report.saved import Record
 from freewidth.report.scatter import scatter
@@ -44,7 +51,7 @@ def draw(record: Record, ax: Axes) -> None:
 
 def draw_costs(curve: CurveRecord, ax: Axes) -> None:
     """The loss at each level, over shading that shows the verdicts."""
-    steps = [step(level) for level in curve.levels]
+    steps = [level_number(level) for level in curve.levels]
     losses = _losses(curve)
     _shade(ax, curve.levels, "free", "Proven free", color=FREE, alpha=0.16)
     _shade(ax, curve.levels, "infeasible", "Cannot be met", facecolor="none", edgecolor=GREY, hatch="///")
@@ -66,7 +73,7 @@ def draw_costs(curve: CurveRecord, ax: Axes) -> None:
         linestyle="-" if curve.proven else "--",
         label=None if curve.proven else "Best found",
     )
-    if paradoxes := [step(level) for level in paradox_levels(curve)]:
+    if paradoxes := [level_number(level) for level in paradox_levels(curve)]:
         heights = [losses.values[steps.index(at)] for at in paradoxes]
         size = 7 if marker else 3
         ax.plot(paradoxes, heights, "D", color=PARADOX, markersize=size, label="Costs, though below M*")
@@ -154,18 +161,22 @@ def _losses(curve: CurveRecord) -> _Losses:
     def known(values: Sequence[float | None]) -> list[float]:
         return [nan if value is None else value for value in values]
 
-    if curve.objective == "score" and not is_blend(curve):
+    if "distance" not in curve.needs:
         return _Losses("Loss in mean score", known([level.score_loss for level in curve.levels]))
     if any(level.value is not None and level.cost is None for level in curve.levels):
         best, *values = known([level.value for level in (curve.baseline, *curve.levels)])
-        return _Losses("Loss in value", [best - value for value in values])
-    what = {"maxmin": "smallest distance", "maxsum": "sum of distances"}.get(curve.objective, "the blend")
+        return _Losses(
+            "Loss in value", [best - value if curve.sense == "max" else value - best for value in values]
+        )
+    what = "the blend" if is_blend(curve) else curve.noun.partition(" between ")[0]
     return _Losses(f"Loss in {what}", known([level.cost for level in curve.levels]), are_shares=True)
 
 
 def _shade(ax: Axes, levels: Sequence[Level], verdict: str, label: str, **style: Any) -> None:
     runs = [
-        list(map(step, run)) for key, run in groupby(levels, lambda level: level.verdict) if key == verdict
+        list(map(level_number, run))
+        for key, run in groupby(levels, lambda level: level.verdict)
+        if key == verdict
     ]
     for index, run in enumerate(runs):
         # A label that starts with an underscore stays out of the legend.

@@ -22,7 +22,7 @@ _TITLE_LETTERS_PER_INCH = 8.5
 _HEIGHT = 4.0
 _INCHES_PER_GROUP = 0.22
 # Matplotlib's settings and the warning filters belong to the whole process, so threads take turns.
-_DRAWING = RLock()
+DRAWING = RLock()
 
 
 def image(record: Record, kind: str) -> bytes:
@@ -66,7 +66,7 @@ def titled_figure(record: Record) -> Figure:
 @contextmanager
 def _fixed_settings(salt: str) -> Iterator[None]:
     settings = {"svg.hashsalt": salt, "svg.fonttype": "none"}
-    with _DRAWING, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
+    with DRAWING, matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         # SVG leaves such letters to the viewer's fonts, and PNG shows a box for each.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         yield

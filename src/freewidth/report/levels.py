@@ -7,7 +7,7 @@ from freewidth.records import CurveRecord, Header, Level, SelectionRecord
 Result = CurveRecord | SelectionRecord
 
 
-def step(level: Level) -> int:
+def level_number(level: Level) -> int:
     """The level's number: its seats, or its cap on a caps curve."""
     return level.cap or level.seats or 0
 
@@ -40,7 +40,7 @@ def is_exact(record: Header, level: Level) -> bool:
 
 
 def is_blend(record: Header) -> bool:
-    return bool(record.input.get("blend"))
+    return "score" in record.needs and "distance" in record.needs
 
 
 def has_quota(level: Level) -> bool:

@@ -8,23 +8,15 @@ from freewidth.report.words import number, percent, percent_range
 
 VERDICTS = {"free": "free", "costs": "costs", "infeasible": "infeasible", "unknown": "not settled"}
 
-_VALUE_NAMES = {"maxmin": "smallest distance between two picks", "maxsum": "sum of distances between picks"}
-
-
-def value_name(record: Header) -> str:
-    if record.objective == "score":
-        return "blend of score and diversity" if is_blend(record) else "mean score"
-    return _VALUE_NAMES.get(record.objective, record.objective)
-
 
 def shown_value(record: Header, level: Level) -> str:
     """A pure score keeps its own sign, which `value` does not when lower is better."""
-    return number(level.score if record.objective == "score" and not is_blend(record) else level.value)
+    return number(level.score if "distance" not in record.needs else level.value)
 
 
 def unit(record: Header) -> str:
     """What follows a value in a sentence."""
-    return " km" if record.objective != "score" and record.input["metric"] == "haversine" else ""
+    return f" {record.unit}" if record.unit else ""
 
 
 def cost_figure(record: Header, level: Level) -> str | None:
@@ -53,7 +45,7 @@ def price(record: Header, level: Level) -> str:
         verdict = f"costs {figure}, and perhaps nothing" if figure else "is not settled"
     if level.value is None:
         return f"{verdict} (no selection was found in time)"
-    if record.objective != "score":
+    if "score" not in record.needs:
         values = f"{number(level.value)} against {number(record.baseline.value)}{unit(record)}"
         if is_exact(record, level):
             return f"{verdict} ({values})"
@@ -80,9 +72,10 @@ def score_change(record: Header, level: Level) -> str:
 
 def standing(record: Header, level: Level) -> str:
     """A selection's value, and what is proven about it."""
-    opening = f"The {value_name(record)} is {shown_value(record, level)}{unit(record)}"
+    opening = f"The {record.noun} is {shown_value(record, level)}{unit(record)}"
     if level.status == "optimal":
         return f"{opening}, proven optimal."
     if level.bound is None:
         return f"{opening}, the best found; time ran out before any bound."
-    return f"{opening}, the best found; no selection can exceed {number(level.bound)}."
+    beat = "exceed" if record.sense == "max" else "go below"
+    return f"{opening}, the best found; no selection can {beat} {number(level.bound)}."

@@ -9,26 +9,25 @@ import math
 import re
 import sys
 from collections.abc import Mapping
-from dataclasses import MISSING, fields, is_dataclass
-from fractions import Fraction
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+from types import NoneType
+from typing import Any, TypeVar
 
 from freewidth.errors import InputError
+from freewidth.objectives.table import entry_of
 from freewidth.records import BatchRecord, CurveRecord, SelectionRecord
-from freewidth.report.shapes import SHAPES
 
 FORMAT = 1
 
 Record = CurveRecord | SelectionRecord | BatchRecord
+_Single = TypeVar("_Single", CurveRecord, SelectionRecord)
 
 _REMEDY = "Give a file written by `freewidth measure -o FILE.json` or `freewidth select -o FILE.json`."
 _LONG_FIELDS = ("levels", "curves", "projection")
 _EXACT_TYPES = frozenset({int, str, bool, NoneType})
 _FRACTION = r"[0-9]{1,4000}(/[1-9][0-9]{0,4000})?"
-_TYPE_NAMES = {int: "a whole number", float: "a finite number", str: "text", bool: "true or false"}
 
 
 def to_dict(record: Record) -> dict[str, Any]:
@@ -60,10 +59,17 @@ def from_dict(data: Any, source: str = "The data") -> Record:
             f"{source} has format {data['format']}, and this version of freewidth reads format {FORMAT}. "
             "Upgrade freewidth to read it."
         )
-    kind = BatchRecord if "curves" in data else SelectionRecord if "status" in data else CurveRecord
+    from msgspec import ValidationError, convert
+
     try:
-        return _typed(data, kind, "")
-    except _WrongShape as fault:
+        _check_numbers(data)
+        if "curves" in data:
+            batch = convert(data, BatchRecord)
+            return replace(batch, curves={name: _completed(curve) for name, curve in batch.curves.items()})
+        if "status" in data:
+            return _completed(convert(data, SelectionRecord))
+        return _completed(convert(data, CurveRecord))
+    except (ValidationError, ValueError) as fault:
         raise InputError(f"{source} is damaged or is not a freewidth result: {fault}. {_REMEDY}") from None
 
 
@@ -98,75 +104,34 @@ def _keys(kind: Any) -> list[str]:
     return sorted((field.name for field in fields(kind)), key=_LONG_FIELDS.__contains__)
 
 
-class _WrongShape(Exception):
-    pass
+def _check_numbers(value: Any, where: str = "$") -> None:
+    """Refuse what no float can hold. A request is saved as it was given, and a seed may have any size."""
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            if key not in ("request", "seed"):
+                _check_numbers(item, f"{where}.{key}")
+    elif isinstance(value, list):
+        kinds = set(map(type, value))  # a million rows and ids at large k
+        if kinds != {str} and (kinds != {int} or max(map(abs, value)) > sys.float_info.max):
+            for index, item in enumerate(value):
+                _check_numbers(item, f"{where}[{index}]")
+    elif isinstance(value, int | float) and not abs(value) <= sys.float_info.max:
+        raise ValueError(f"Expected a finite number - at `{where}`")
 
 
-_hints = cache(get_type_hints)
-
-
-def _typed(value: Any, kind: Any, where: str) -> Any:
-    """`value` as the annotation `kind` asks for it. `where` names the field in a message."""
-    origin, parts = get_origin(kind), get_args(kind)
-    if kind is Any:
-        return _plain(value)
-    if origin in (Union, UnionType):  # of two: `X | None`, or a name or an object
-        other = parts[0] if parts[1] is NoneType else parts[1]
-        return value if type(value) in {NoneType, str}.intersection(parts) else _typed(value, other, where)
-    if origin is Literal:
-        _require(value in parts, where, "one of " + ", ".join(parts))
-        return value
-    if origin is tuple:
-        return _typed_tuple(value, parts, where)
-    if origin is Mapping:
-        _require(isinstance(value, Mapping), where, "an object")
-        return {key: _typed(item, parts[1], f"{where}.{key}") for key, item in value.items()}
-    if is_dataclass(kind):
-        return _typed_record(value, kind, where)
-    if is_typeddict(kind):
-        _check_keys(value, kind, where)
-    elif kind is Fraction:
-        _require(type(value) is str and bool(re.fullmatch(_FRACTION, value)), where, "a fraction as text")
-    elif kind is float:
-        _require(type(value) in (int, float) and abs(value) <= sys.float_info.max, where, _TYPE_NAMES[float])
-    else:
-        _require(type(value) is kind, where, _TYPE_NAMES[kind])
-    return value
-
-
-def _typed_tuple(value: Any, parts: tuple[Any, ...], where: str) -> tuple[Any, ...]:
-    _require(isinstance(value, list | tuple), where, "a list")
-    _require(parts[-1] is ... or len(value) == len(parts), where, f"a list of {len(parts)}")
-    if parts[0] in _EXACT_TYPES and set(map(type, value)) <= {parts[0]}:  # a million rows and ids at large k
-        return tuple(value)
-    return tuple(_typed(item, parts[0], f"{where}[{index}]") for index, item in enumerate(value))
-
-
-def _typed_record(value: Any, kind: Any, where: str) -> Any:
-    _require(isinstance(value, Mapping), where, "an object")
-    given = {}
-    for field in fields(kind):
-        name = f"{where}.{field.name}" if where else field.name
-        if field.name in value:
-            given[field.name] = _typed(value[field.name], _hints(kind)[field.name], name)
-            if field.name in SHAPES and given[field.name] is not None:
-                _check_keys(given[field.name], SHAPES[field.name], name)
-        elif field.default is MISSING and field.default_factory is MISSING:
-            raise _WrongShape(f"{name} is missing")
-    if given.get("levels") == ():
-        raise _WrongShape(f"{where}.levels is empty".lstrip("."))
-    return kind(**given)
-
-
-def _check_keys(value: Any, shape: Any, where: str) -> None:
-    _require(isinstance(value, Mapping), where, "an object")
-    for key, kind in _hints(shape).items():
-        if key in value:
-            _typed(value[key], kind, f"{where}.{key}")
-        elif key in shape.__required_keys__:
-            raise _WrongShape(f"{where}.{key} is missing")
-
-
-def _require(holds: bool, where: str, expected: str) -> None:
-    if not holds:
-        raise _WrongShape(f"{where} should be {expected}")
+def _completed(record: _Single) -> _Single:
+    """Check what types cannot say, and describe the objective where the file does not."""
+    if isinstance(record, CurveRecord) and not record.levels:
+        raise ValueError("`levels` is empty")
+    shares = record.input["request"]["shares"]
+    for targets in () if isinstance(shares, str) else shares.values():
+        if not all(re.fullmatch(_FRACTION, target) for target in targets.values()):
+            raise ValueError("Expected fractions - at `$.input.request.shares`")
+    if record.needs:
+        return record
+    try:
+        entry = entry_of(record.objective, "blend" in record.input)
+    except KeyError:
+        return replace(record, noun=record.objective, needs=("distance",))
+    unit = "km" if entry.has_distance_unit and record.input["metric"] == "haversine" else ""
+    return replace(record, sense=entry.sense, noun=entry.noun, unit=unit, needs=entry.needs)

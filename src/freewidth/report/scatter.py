@@ -38,7 +38,7 @@ def scatter(record: Header, selected: Container[int]) -> Scatter:
     spots = list(map(Spot, picture.rows, picture.x, picture.y, picture.groups))
     shown = [spot for spot in spots if spot.row in selected]
     others = [spot for spot in spots if spot.row not in selected]
-    if record.input.get("request", {}).get("show_pool") is True:
+    if record.input["request"].get("show_pool"):
         return Scatter(shown, others, [])
     density = picture.density or density_of(_points(others), _points(shown))
     if density is None:

@@ -45,7 +45,7 @@ def _level_line(curve: CurveRecord, level: Level) -> Line:
     line: dict[str, object] = {"cap": level.cap} if curve.vary == "caps" else {"seats": level.seats}
     line |= {"verdict": level.verdict, "status": level.status, "value": level.value, "bound": level.bound}
     line |= {"cost": level.cost, "cost_low": low, "cost_high": high}
-    if curve.objective == "score":
+    if "score" in curve.needs:
         line |= {"score": level.score, "score_loss": level.score_loss}
     for kind, per_group in (("floor", level.floors), ("count", level.counts)):
         for column, sizes in curve.groups.items():

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from freewidth.phrases import listed, shortened
 from freewidth.records import CurveRecord, Level, SelectionRecord
-from freewidth.report.document import Block, Table
-from freewidth.report.levels import Result, compared, free_level, is_blend, leading_groups, step
+from freewidth.report.document import Block, TextTable
+from freewidth.report.levels import Result, compared, free_level, is_blend, leading_groups, level_number
 from freewidth.report.prices import VERDICTS, cost_figure, shown_value
 from freewidth.report.words import label_text, number, percent
 
@@ -28,7 +28,7 @@ def level_table(curve: CurveRecord, limit: int) -> Iterator[Block]:
     names = [*columns, *(name for name, _ in floors)]
     cells = [*columns.values(), *(column for _, column in floors)]
     text_columns = (0, len(columns) - 1, *([len(columns)] if len(floors) == 1 else []))
-    yield Table(names, list(zip(*cells, strict=True)), text_columns, [level.verdict for level in lasts])
+    yield TextTable(names, list(zip(*cells, strict=True)), text_columns, [level.verdict for level in lasts])
     if floors:
         is_folded = len(floors) > 1 and any(len(run) > 1 for run in runs)
         yield floors_legend + (" A line for several levels shows the last one's." if is_folded else "")
@@ -52,7 +52,7 @@ def group_tables(record: Result, limit: int) -> Iterator[Block]:
                 f"level {first[label]}" if first.get(label) else "never" for label in labels
             ]
         rows = list(zip(map(label_text, labels), *columns.values(), strict=True))
-        yield Table([label_text(column), *columns], rows)
+        yield TextTable([label_text(column), *columns], rows)
         if len(labels) < len(sizes):
             yield f"These are {len(labels)} of {len(sizes):,} groups, by picks and size; --json has them all."
     if isinstance(record, CurveRecord) and record.first_seat:
@@ -88,15 +88,15 @@ def _thinned(runs: list[Run], free: Level | None, limit: int) -> list[Run]:
 
 
 def _span(run: Run) -> str:
-    return str(step(run[0])) if len(run) == 1 else f"{step(run[0])}-{step(run[-1])}"
+    return str(level_number(run[0])) if len(run) == 1 else f"{level_number(run[0])}-{level_number(run[-1])}"
 
 
 def _value_columns(curve: CurveRecord, levels: Sequence[Level]) -> dict[str, list[str]]:
     columns = {}
-    if curve.objective == "score":
+    if "score" in curve.needs:
         columns["Mean score"] = [number(level.score) for level in levels]
         columns["Score loss"] = [number(level.score_loss) for level in levels]
-    if curve.objective != "score" or is_blend(curve):
+    if "distance" in curve.needs:
         name = "Blend" if is_blend(curve) else "Value"
         columns[name if curve.proven else "Best found"] = [shown_value(curve, level) for level in levels]
     if not curve.proven:

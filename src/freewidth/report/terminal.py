@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from freewidth.report.document import Document, Table
+from freewidth.report.document import Document, TextTable
 from freewidth.report.words import printable
 
 _WIDEST = 100
@@ -37,9 +37,9 @@ def render(document: Document, *, colour: bool = False) -> str:
         console.print()
         console.print(_text(section.title, "bold"))
         for place, block in enumerate(section.blocks):
-            if place and isinstance(block, Table):
+            if place and isinstance(block, TextTable):
                 console.print()
-            console.print(Padding.indent(_table(block) if isinstance(block, Table) else _text(block), 2))
+            console.print(Padding.indent(_table(block) if isinstance(block, TextTable) else _text(block), 2))
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
 
 
@@ -47,7 +47,7 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
-def _table(table: Table) -> rich_table.Table:
+def _table(table: TextTable) -> rich_table.Table:
     grid = rich_table.Table(
         box=_RULED, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False, header_style=""
     )

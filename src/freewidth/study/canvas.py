@@ -12,6 +12,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from freewidth.report.images import DRAWING
+
 # On top of matplotlib's defaults, so that a user's own style cannot change the bytes.
 STYLE = {
     "figure.dpi": 130,
@@ -37,7 +39,7 @@ class Chart:
 
 def render(chart: Chart) -> tuple[bytes, list[str]]:
     """The PNG, and what is wrong with it. The checks see the very drawing that is saved."""
-    with matplotlib.style.context(["default", STYLE]):
+    with DRAWING, matplotlib.style.context(["default", STYLE]):
         figure, image = Figure(), io.BytesIO()
         canvas = FigureCanvasAgg(figure)
         chart.draw(figure)

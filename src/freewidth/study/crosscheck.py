@@ -9,8 +9,9 @@ import numpy as np
 from freewidth.records import CurveRecord, Level
 from freewidth.study.instances import Instance
 from freewidth.verification.apportionment import seats_by_level
-from freewidth.verification.claims import Claim, rule_by_program
+from freewidth.verification.claims import Claim, check_by_program
 from freewidth.verification.enumeration import Enumeration
+from freewidth.verification.objectives import MaxMin, MaxSum
 from freewidth.verification.task import Limits, Task
 
 PROGRAM_SECONDS = 600.0
@@ -40,7 +41,7 @@ def crosscheck(
         points.astype(float),
         "sqeuclidean",
         instance.k,
-        objective == "maxmin",
+        {"maxmin": MaxMin, "maxsum": MaxSum}[objective](),
         instance.groups[None],
         len(sizes),
     )
@@ -62,9 +63,9 @@ def crosscheck(
     if with_program:
         # An infeasible cell's ceiling is −inf, which a solver cannot take; no selection is worth less than 0.
         claims = [Claim(task, claim.limits, max(claim.ceiling, -0.5)) for _, claim in solved]
-        for (level, _), ruling in zip(solved, rule_by_program(claims, PROGRAM_SECONDS), strict=True):
-            better = ruling.counterexample
-            fault = ruling.obstacle if better is None else f"rows {better.tolist()} do better"
+        for (level, _), result in zip(solved, check_by_program(claims, PROGRAM_SECONDS), strict=True):
+            better = result.counterexample
+            fault = result.obstacle if better is None else f"rows {better.tolist()} do better"
             tally.record("integer_program", level, fault)
     return tally
 

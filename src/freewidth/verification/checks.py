@@ -10,11 +10,11 @@ from freewidth.verification import selection_checks, verdict_checks
 from freewidth.verification.batch_checks import batch_summary
 from freewidth.verification.claims import MAX_MATRIX_ROWS
 from freewidth.verification.evidence import Single, input_hash, parts_of, pool_facts, reread
+from freewidth.verification.instance import Instance
 from freewidth.verification.optimality import recheck
 from freewidth.verification.outcome import Check, Verification
-from freewidth.verification.restatement import Restatement
 
-Pools = Sequence[tuple[str, Restatement]]  # each with a prefix for its faults
+Pools = Sequence[tuple[str, Instance]]  # each with a prefix for its faults
 
 # Each check, in order, and what it has shown once it passes. Nothing can follow a failure of the first four.
 SHOWS = {
@@ -31,7 +31,7 @@ SHOWS = {
     "summary": "M* and the other headline fields follow from the levels",
 }
 _GATES = ("input hash", "pool", "floors", "selections")
-_PER_POOL: dict[str, Callable[[Restatement], Iterator[str]]] = {
+_PER_POOL: dict[str, Callable[[Instance], Iterator[str]]] = {
     "floors": selection_checks.floors,
     "selections": selection_checks.selections,
     "counts": selection_checks.counts,
@@ -42,7 +42,7 @@ _PER_POOL: dict[str, Callable[[Restatement], Iterator[str]]] = {
     "costs": verdict_checks.costs,
     "summary": verdict_checks.summary,
 }
-# `input` is free-form JSON, so a damaged one shows as one of these while it is being read.
+# Options that are well typed but contradict the result show as one of these while they are read.
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
@@ -69,7 +69,7 @@ def _run(
 ) -> Iterator[Check]:
     yield _check("input hash", (fault for single in singles for fault in input_hash(single, dataset)))
     assert dataset is not None, "without it the hash check fails"
-    pools: list[tuple[str, Restatement]] = []
+    pools: list[tuple[str, Instance]] = []
     yield _check("pool", _restate(record, dataset, pools))
     for name, check in _PER_POOL.items():
         yield _check(name, _in_each(pools, check))
@@ -89,7 +89,7 @@ def _run(
 
 
 def _restate(
-    record: Single | BatchRecord, dataset: Dataset, pools: list[tuple[str, Restatement]]
+    record: Single | BatchRecord, dataset: Dataset, pools: list[tuple[str, Instance]]
 ) -> Iterator[str]:
     """Fills `pools`, and yields whatever stands in the way."""
     for prefix, single, rows in parts_of(record, dataset):
@@ -100,10 +100,10 @@ def _restate(
         faults = list(pool_facts(single, pool))
         yield from (prefix + fault for fault in faults)
         if not faults:
-            pools.append((prefix, Restatement(single, pool)))
+            pools.append((prefix, Instance(single, pool)))
 
 
-def _in_each(pools: Pools, check: Callable[[Restatement], Iterator[str]]) -> Iterator[str]:
+def _in_each(pools: Pools, check: Callable[[Instance], Iterator[str]]) -> Iterator[str]:
     return (prefix + fault for prefix, asked in pools for fault in check(asked))
 
 

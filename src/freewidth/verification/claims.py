@@ -31,7 +31,7 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class CheckResult:
     """A claim holds if it was decided by some `route` and has no counterexample."""
 
     route: str | None = None
@@ -39,19 +39,19 @@ class Ruling:
     obstacle: str | None = None  # why it was not decided
 
 
-OUT_OF_TIME = Ruling(obstacle="the time limit ran out")
+OUT_OF_TIME = CheckResult(obstacle="the time limit ran out")
 
 
-def rule_on(claims: Sequence[Claim], seconds: float) -> list[Ruling]:
+def check_claims(claims: Sequence[Claim], seconds: float) -> list[CheckResult]:
     """By enumeration where that is quick, then by integer program, in order, until the time is up."""
     deadline = time.monotonic() + seconds
-    rulings, for_program = [OUT_OF_TIME] * len(claims), []
+    results, for_program = [OUT_OF_TIME] * len(claims), []
     listed = None
     for place, claim in enumerate(claims):
         task = claim.task
         if not is_quick(task.size, task.k):
-            if task.size > MAX_MATRIX_ROWS and task.pair_weight:
-                rulings[place] = Ruling(
+            if task.size > MAX_MATRIX_ROWS and task.objective.uses_distances:
+                results[place] = CheckResult(
                     obstacle=f"the integer program takes at most {MAX_MATRIX_ROWS:,} rows"
                 )
             else:
@@ -59,14 +59,14 @@ def rule_on(claims: Sequence[Claim], seconds: float) -> list[Ruling]:
         elif time.monotonic() < deadline:
             if listed is None or listed.task is not task:
                 listed = Enumeration(task)
-            rulings[place] = Ruling("enumeration", listed.beating(claim.limits, claim.ceiling))
-    answers = rule_by_program([claims[place] for place in for_program], deadline - time.monotonic())
-    for place, ruling in zip(for_program, answers, strict=True):
-        rulings[place] = ruling
-    return rulings
+            results[place] = CheckResult("enumeration", listed.beating(claim.limits, claim.ceiling))
+    answers = check_by_program([claims[place] for place in for_program], deadline - time.monotonic())
+    for place, result in zip(for_program, answers, strict=True):
+        results[place] = result
+    return results
 
 
-def rule_by_program(claims: Sequence[Claim], seconds: float) -> list[Ruling]:
+def check_by_program(claims: Sequence[Claim], seconds: float) -> list[CheckResult]:
     """Run the integer programs in a process of their own. HiGHS can overrun its time limit, ignores Ctrl-C
     and prints to standard output; a process can be silenced, and ended at any moment."""
     if not claims or seconds <= 0:
@@ -86,13 +86,13 @@ def rule_by_program(claims: Sequence[Claim], seconds: float) -> list[Ruling]:
                 timeout=seconds,
             )
             last_words = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            rest = Ruling(obstacle=f"the integer program stopped ({last_words or ended.returncode})")
+            rest = CheckResult(obstacle=f"the integer program stopped ({last_words or ended.returncode})")
         # What follows the last line end is an answer that was cut off.
-        rulings = [_ruling(**json.loads(line)) for line in answers.read_text().split("\n")[:-1]]
-    return rulings + [rest] * (len(claims) - len(rulings))
+        results = [_result(**json.loads(line)) for line in answers.read_text().split("\n")[:-1]]
+    return results + [rest] * (len(claims) - len(results))
 
 
-def _ruling(rows: list[int] | None = None, obstacle: str | None = None) -> Ruling:
+def _result(rows: list[int] | None = None, obstacle: str | None = None) -> CheckResult:
     if obstacle is not None:
-        return Ruling(obstacle=obstacle)
-    return Ruling("integer program", None if rows is None else np.array(rows))
+        return CheckResult(obstacle=obstacle)
+    return CheckResult("integer program", None if rows is None else np.array(rows))

@@ -31,14 +31,9 @@ class Enumeration:
         self.task = task
         self._counts: dict[int, np.ndarray] = {}
         rows = np.arange(task.size)
-        if task.maxmin:
-            self.values = _over_pairs(task.distances(rows), task.k, np.minimum, np.inf)
-        else:
-            self.values = _over_pairs(task.pair_weight * task.distances(rows), task.k, np.add, 0.0)
-            if task.gains is not None:
-                self.values += _over_rows(task.gains, task.k)
+        self.values = task.objective.all_values(task)
         if len(task.included):
-            held = _over_rows(np.isin(rows, task.included).astype(np.uint8), task.k)
+            held = over_rows(np.isin(rows, task.included).astype(np.uint8), task.k)
             self.values[held < len(task.included)] = -np.inf
 
     def best(self, limits: Limits) -> tuple[float, np.ndarray | None]:
@@ -50,8 +45,8 @@ class Enumeration:
     def beating(self, limits: Limits, ceiling: float) -> np.ndarray | None:
         """Rows within the limits that are worth more than the ceiling by more than their own rounding."""
         values = self._allowed_values(limits)
-        if self.task.gains is not None:
-            values -= self.task.k * 2.0**-52 * _over_rows(np.abs(self.task.gains), self.task.k)
+        if (gains := self.task.objective.gains) is not None:
+            values -= self.task.k * 2.0**-52 * over_rows(np.abs(gains), self.task.k)
         place = int(values.argmax())
         return self._rows_at(place) if values[place] > ceiling else None
 
@@ -65,7 +60,7 @@ class Enumeration:
     def _count(self, group: int) -> np.ndarray:
         if group in self._counts:
             return self._counts[group]
-        counts = _over_rows((self.task.groups == group).any(axis=0).astype(np.uint8), self.task.k)
+        counts = over_rows((self.task.groups == group).any(axis=0).astype(np.uint8), self.task.k)
         if len(self._counts) < MAX_KEPT_COUNTS:
             self._counts[group] = counts
         return counts
@@ -87,7 +82,7 @@ def _blocks(size: int, k: int, held: int) -> Iterator[tuple[int, int, slice]]:
         yield last, comb(last, held - 1), slice(comb(last, held), comb(last + 1, held))
 
 
-def _over_rows(weights: np.ndarray, k: int) -> np.ndarray:
+def over_rows(weights: np.ndarray, k: int) -> np.ndarray:
     """Each selection's sum of weights."""
     size, sums = len(weights), np.zeros(1, weights.dtype)
     for held in range(1, k + 1):
@@ -95,7 +90,7 @@ def _over_rows(weights: np.ndarray, k: int) -> np.ndarray:
     return sums
 
 
-def _over_pairs(distances: np.ndarray, k: int, combine: np.ufunc, neutral: float) -> np.ndarray:
+def over_pairs(distances: np.ndarray, k: int, combine: np.ufunc, neutral: float) -> np.ndarray:
     """Each selection's distances, combined over its pairs."""
     size = len(distances)
     values = np.full(1, neutral)

@@ -24,7 +24,7 @@ _CANDIDATES_PER_SOLVE = 2_000
 
 
 def beat_maxsum(task: Task, distances: np.ndarray, limits: Limits, value: float) -> np.ndarray | None:
-    """A selection worth more than `value`, or None if there is none."""
+    """A selection worth more than `value`, or None if there is none. `distances` are already weighted."""
     rows = np.arange(task.size)
     while True:
         tangents = _Tangents(task, distances, rows)
@@ -78,7 +78,7 @@ class _Tangents:
     """Planes `slopes @ x + heights` above the value of every selection among `rows`, divided by `unit`."""
 
     def __init__(self, task: Task, distances: np.ndarray, rows: np.ndarray) -> None:
-        pairs, gains = task.pair_weight * distances[np.ix_(rows, rows)], task.gains_of(rows)
+        pairs, gains = distances[np.ix_(rows, rows)], task.gains_of(rows)
         self.unit = max(float(pairs.max()), float(np.ptp(gains))) or 1.0
         pairs /= self.unit
         shift = _largest_curvature(pairs) + 1e-10 * len(rows)

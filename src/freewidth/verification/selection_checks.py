@@ -8,42 +8,43 @@ import numpy as np
 from freewidth.records import Level, SelectionRecord
 from freewidth.verification.distances import EARTH_RADIUS_KM, angular_rounding, distance_matrix
 from freewidth.verification.faults import differs
-from freewidth.verification.restatement import RELATIVE_TOLERANCE, SCORE_ROUNDING, Restatement
+from freewidth.verification.instance import RELATIVE_TOLERANCE, Instance
+from freewidth.verification.objectives import SCORE_ROUNDING
 
 
-def floors(asked: Restatement) -> Iterator[str]:
+def floors(asked: Instance) -> Iterator[str]:
     # As lists, because the order of the labels settles ties.
     stated, sizes = (
         [(column, *group) for column, labels in groups.items() for group in labels.items()]
         for groups in (asked.record.groups, asked.by_name(asked.sizes.tolist()))
     )
     yield from differs("groups", stated, sizes)
-    for cell in asked.cells:
-        level, limits = cell.level, cell.limits
-        yield from differs(f"{cell.name}: seats", level.seats, cell.seats)
-        yield from differs(f"{cell.name}: cap", level.cap, cell.cap)
-        yield from differs(f"{cell.name}: floors", level.floors, asked.by_name(limits.floors.tolist()))
+    for claimed in asked.levels:
+        level, limits = claimed.level, claimed.limits
+        yield from differs(f"{claimed.name}: seats", level.seats, claimed.seats)
+        yield from differs(f"{claimed.name}: cap", level.cap, claimed.cap)
+        yield from differs(f"{claimed.name}: floors", level.floors, asked.by_name(limits.floors.tolist()))
         caps = asked.by_name(limits.caps.tolist(), keep=limits.caps < asked.task.k)
-        yield from differs(f"{cell.name}: caps", level.caps, caps)
+        yield from differs(f"{claimed.name}: caps", level.caps, caps)
 
 
-def selections(asked: Restatement) -> Iterator[str]:
-    for cell in asked.cells:
-        level = cell.level
+def selections(asked: Instance) -> Iterator[str]:
+    for claimed in asked.levels:
+        level = claimed.level
         if level.status in ("infeasible", "unknown"):
             if level.rows or level.value is not None:
-                yield f"{cell.name} is {level.status}, yet has a selection"
+                yield f"{claimed.name} is {level.status}, yet has a selection"
         elif fault := _malformed(asked, level.rows):
-            yield f"{cell.name}: {fault}"
+            yield f"{claimed.name}: {fault}"
         elif level.value is None:
-            yield f"{cell.name} is {level.status}, yet has no value"
-        elif not cell.limits.admit(asked.task.counts(asked.rows_at(level.rows))):
-            yield f"{cell.name}: the rows do not meet the quota"
+            yield f"{claimed.name} is {level.status}, yet has no value"
+        elif not claimed.limits.admit(asked.task.counts(asked.rows_at(level.rows))):
+            yield f"{claimed.name}: the rows do not meet the quota"
     if asked.record.greedy and (fault := _malformed(asked, asked.record.greedy.rows)):
         yield f"greedy: {fault}"
 
 
-def _malformed(asked: Restatement, positions: tuple[int, ...]) -> str | None:
+def _malformed(asked: Instance, positions: tuple[int, ...]) -> str | None:
     pool = asked.pool
     if len(positions) != asked.task.k or list(positions) != sorted(set(positions)):
         return f"the rows are not {asked.task.k} different ones in ascending order"
@@ -55,20 +56,20 @@ def _malformed(asked: Restatement, positions: tuple[int, ...]) -> str | None:
     return None
 
 
-def counts(asked: Restatement) -> Iterator[str]:
-    for cell in asked.cells:
-        rows = asked.rows_at(cell.level.rows)
+def counts(asked: Instance) -> Iterator[str]:
+    for claimed in asked.levels:
+        rows = asked.rows_at(claimed.level.rows)
         expected = asked.by_name(asked.task.counts(rows).tolist()) if len(rows) else {}
-        yield from differs(f"{cell.name}: counts", cell.level.counts, expected)
+        yield from differs(f"{claimed.name}: counts", claimed.level.counts, expected)
 
 
-def ids(asked: Restatement) -> Iterator[str]:
+def ids(asked: Instance) -> Iterator[str]:
     def ids_at(positions: tuple[int, ...]) -> tuple[str, ...]:
         return asked.pool.ids.of(asked.rows_at(positions))
 
-    known = {rows: ids_at(rows) for rows in {cell.level.rows for cell in asked.cells}}
-    for cell in asked.cells:
-        yield from differs(f"{cell.name}: ids", cell.level.ids, known[cell.level.rows])
+    known = {rows: ids_at(rows) for rows in {claimed.level.rows for claimed in asked.levels}}
+    for claimed in asked.levels:
+        yield from differs(f"{claimed.name}: ids", claimed.level.ids, known[claimed.level.rows])
     record = asked.record
     if isinstance(record, SelectionRecord):
         chosen, before = set(record.rows), set(record.baseline.rows)
@@ -77,9 +78,9 @@ def ids(asked: Restatement) -> Iterator[str]:
         yield from differs("pushed_out", record.pushed_out, ids_at(pushed_out))
 
 
-def values(asked: Restatement) -> Iterator[str]:
+def values(asked: Instance) -> Iterator[str]:
     record = asked.record
-    stated = [(cell.name, cell.level.rows, cell.level.value) for cell in asked.cells]
+    stated = [(claimed.name, claimed.level.rows, claimed.level.value) for claimed in asked.levels]
     if record.greedy:
         stated.append(("greedy", record.greedy.rows, record.greedy.value))
     for name, rows, value in stated:
@@ -87,20 +88,20 @@ def values(asked: Restatement) -> Iterator[str]:
             expected = asked.value_at(rows)
             yield from differs(f"{name}: value", value, expected, 4 * asked.margin(expected, rows))
     best = _mean_score(asked, record.baseline)
-    for cell in asked.cells:
-        level, score, loss = cell.level, _mean_score(asked, cell.level), None
+    for claimed in asked.levels:
+        level, score, loss = claimed.level, _mean_score(asked, claimed.level), None
         if score is not None and best is not None:
             loss = score - best if asked.request["lower_is_better"] else best - score
         within = _score_margin(asked, level)
-        yield from differs(f"{cell.name}: score", level.score, score, within)
+        yield from differs(f"{claimed.name}: score", level.score, score, within)
         within += _score_margin(asked, record.baseline)
-        yield from differs(f"{cell.name}: score_loss", level.score_loss, loss, within)
+        yield from differs(f"{claimed.name}: score_loss", level.score_loss, loss, within)
         distance = _mean_distance(asked, level)
         margin = _distance_margin(asked, distance or 0)
-        yield from differs(f"{cell.name}: mean_distance", level.mean_distance, distance, margin)
+        yield from differs(f"{claimed.name}: mean_distance", level.mean_distance, distance, margin)
 
 
-def _score_margin(asked: Restatement, level: Level) -> float:
+def _score_margin(asked: Instance, level: Level) -> float:
     mean = _mean_score(asked, level)
     if mean is None or asked.pool.scores is None:
         return 0.0
@@ -108,24 +109,24 @@ def _score_margin(asked: Restatement, level: Level) -> float:
     return RELATIVE_TOLERANCE * abs(mean) + 2 * SCORE_ROUNDING * float(sizes.mean())
 
 
-def _distance_margin(asked: Restatement, distance: float) -> float:
+def _distance_margin(asked: Instance, distance: float) -> float:
     return RELATIVE_TOLERANCE * distance + 2 * angular_rounding(asked.pool.metric, distance)
 
 
-def _mean_score(asked: Restatement, level: Level) -> float | None:
-    if asked.record.objective != "score" or asked.pool.scores is None or not level.rows:
+def _mean_score(asked: Instance, level: Level) -> float | None:
+    if asked.task.objective.gains is None or asked.pool.scores is None or not level.rows:
         return None
     return fsum(asked.pool.scores[asked.rows_at(level.rows)]) / len(level.rows)
 
 
-def _mean_distance(asked: Restatement, level: Level) -> float | None:
+def _mean_distance(asked: Instance, level: Level) -> float | None:
     if asked.request["diversity"] is None or not level.rows:
         return None
     distances = distance_matrix(asked.pool.features, asked.pool.metric, asked.rows_at(level.rows))
     return float(distances.sum()) / 2 / comb(len(level.rows), 2)
 
 
-def blend_scales(asked: Restatement) -> Iterator[str]:
+def blend_scales(asked: Instance) -> Iterator[str]:
     """The scales that make a blend unit-free, from the whole distance matrix."""
     pool, blend = asked.pool, asked.record.input["blend"]
     assert pool.scores is not None, "a blend was restated"

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import fsum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from freewidth.pool.model import Pool
 from freewidth.verification.distances import distance_matrix
+
+if TYPE_CHECKING:
+    from freewidth.verification.objectives import Twin
 
 
 @dataclass(frozen=True)
@@ -27,28 +30,24 @@ class Limits:
 
 @dataclass(frozen=True)
 class Task:
-    """Choose k rows for the largest smallest distance (`maxmin`), or else for the largest sum of their
-    `gains` plus `pair_weight` times the sum of their distances."""
+    """Choose k rows for the largest value of the objective."""
 
     features: np.ndarray
     metric: str
     k: int
-    maxmin: bool
+    objective: "Twin"
     groups: np.ndarray  # [columns, rows]: each row's group, numbered on from the column before
     group_count: int
     included: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
-    gains: np.ndarray | None = None
-    pair_weight: float = 1.0
-    included_pairs: bool = False  # whether a pair of included rows can set the smallest distance
 
     @classmethod
-    def of(cls, pool: Pool, k: int, maxmin: bool, gains: np.ndarray | None, pair_weight: float) -> "Task":
+    def of(cls, pool: Pool, k: int, objective: "Twin") -> "Task":
         groups, count = np.empty((len(pool.groupings), pool.size), np.int32), 0
         for column, grouping in zip(groups, pool.groupings, strict=True):
             column[:] = grouping.codes + count
             count += len(grouping.labels)
-        features = pool.features if pair_weight else pool.features[:, :0]
-        return cls(features, pool.metric, k, maxmin, groups, count, pool.included, gains, pair_weight)
+        features = pool.features if objective.uses_distances else pool.features[:, :0]
+        return cls(features, pool.metric, k, objective, groups, count, pool.included)
 
     @property
     def size(self) -> int:
@@ -59,16 +58,10 @@ class Task:
         return Limits(np.zeros(self.group_count, np.int64), np.full(self.group_count, self.k))
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
-        if not self.pair_weight:
-            return np.zeros((len(rows), len(rows)))
-        distances = distance_matrix(self.features, self.metric, rows)
-        if self.maxmin and not self.included_pairs and 1 < len(self.included) < self.k:
-            both = np.isin(rows, self.included)
-            distances[np.ix_(both, both)] = np.inf
-        return distances
+        return distance_matrix(self.features, self.metric, rows)
 
     def gains_of(self, rows: np.ndarray) -> np.ndarray:
-        return np.zeros(len(rows)) if self.gains is None else self.gains[rows]
+        return np.zeros(len(rows)) if self.objective.gains is None else self.objective.gains[rows]
 
     def counts(self, rows: np.ndarray) -> np.ndarray:
         return np.bincount(self.groups[:, rows].ravel(), minlength=self.group_count)
@@ -90,7 +83,4 @@ class Task:
         return np.union1d(order[rank_in_cell < self.k], self.included)
 
     def value(self, rows: np.ndarray) -> float:
-        pairs = self.distances(rows)[np.triu_indices(len(rows), 1)]
-        if self.maxmin:
-            return float(pairs.min())
-        return fsum(self.gains_of(rows)) + self.pair_weight * float(pairs.sum())
+        return self.objective.value(self, rows)

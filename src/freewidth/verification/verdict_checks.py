@@ -7,7 +7,7 @@ import numpy as np
 
 from freewidth.records import CurveRecord, Greedy, Level
 from freewidth.verification.faults import differs
-from freewidth.verification.restatement import RELATIVE_TOLERANCE, Restatement
+from freewidth.verification.instance import RELATIVE_TOLERANCE, Instance
 
 _COST_TOLERANCE = 4 * RELATIVE_TOLERANCE
 
@@ -18,9 +18,9 @@ def _span(level: Level) -> tuple[float, float]:
     return -inf if level.value is None else level.value, unbounded if level.bound is None else level.bound
 
 
-def statuses(asked: Restatement) -> Iterator[str]:
+def statuses(asked: Instance) -> Iterator[str]:
     """Each status fits its value and bound, and no selection in the result breaks another level's bound."""
-    known = {cell.level.rows: cell.name for cell in asked.cells if cell.level.rows}
+    known = {claimed.level.rows: claimed.name for claimed in asked.levels if claimed.level.rows}
     if asked.record.greedy:
         known.setdefault(asked.record.greedy.rows, "greedy")
     witnesses = [
@@ -30,40 +30,40 @@ def statuses(asked: Restatement) -> Iterator[str]:
         [value - asked.margin(value, rows) for (value, _, _), rows in zip(witnesses, known, strict=True)]
     )
     held = np.array([counts for _, counts, _ in witnesses]).reshape(len(witnesses), len(asked.groups))
-    for cell in asked.cells:
-        level, (value, bound) = cell.level, _span(cell.level)
+    for claimed in asked.levels:
+        level, (value, bound) = claimed.level, _span(claimed.level)
         fits = {"optimal": value == bound, "infeasible": bound == -inf}.get(level.status, value < bound)
         if not fits:
-            yield f"{cell.name} is {level.status} with value {level.value} and bound {level.bound}"
+            yield f"{claimed.name} is {level.status} with value {level.value} and bound {level.bound}"
         better = np.flatnonzero(worth > (bound if bound == -inf else asked.ceiling(level, bound)))
-        meets = ((held[better] >= cell.limits.floors) & (held[better] <= cell.limits.caps)).all(axis=1)
+        meets = ((held[better] >= claimed.limits.floors) & (held[better] <= claimed.limits.caps)).all(axis=1)
         if meets.any():
             value, _, name = witnesses[better[meets][0]]
-            yield f"{cell.name}: the rows of {name} meet its quota and reach {value}, above its bound"
+            yield f"{claimed.name}: the rows of {name} meet its quota and reach {value}, above its bound"
 
 
-def _reaches(asked: Restatement, level: Level | Greedy, value: float, target: float) -> bool:
+def _reaches(asked: Instance, level: Level | Greedy, value: float, target: float) -> bool:
     """Whether a level's value or bound is, within rounding, as large as the baseline's."""
     return value + asked.margin_of(level) >= target - asked.margin_of(asked.record.baseline)
 
 
-def verdicts(asked: Restatement) -> Iterator[str]:
+def verdicts(asked: Instance) -> Iterator[str]:
     best, best_bound = _span(asked.record.baseline)
     fewest, most = asked.count_ranges()
-    for cell in asked.cells:
-        value, bound = _span(cell.level)
-        if np.all(cell.limits.floors <= fewest) and np.all(cell.limits.caps >= most):
+    for claimed in asked.levels:
+        value, bound = _span(claimed.level)
+        if np.all(claimed.limits.floors <= fewest) and np.all(claimed.limits.caps >= most):
             verdict = "free"  # the quota rules nothing out
-        elif cell.level.status == "infeasible":
+        elif claimed.level.status == "infeasible":
             verdict = "infeasible"
-        elif _reaches(asked, cell.level, value, best_bound):
+        elif _reaches(asked, claimed.level, value, best_bound):
             verdict = "free"
         else:
-            verdict = "unknown" if _reaches(asked, cell.level, bound, best) else "costs"
-        yield from differs(f"{cell.name}: verdict", cell.level.verdict, verdict)
+            verdict = "unknown" if _reaches(asked, claimed.level, bound, best) else "costs"
+        yield from differs(f"{claimed.name}: verdict", claimed.level.verdict, verdict)
 
 
-def costs(asked: Restatement) -> Iterator[str]:
+def costs(asked: Instance) -> Iterator[str]:
     best, best_bound = _span(asked.record.baseline)
     zero = asked.margin_of(asked.record.baseline)
 
@@ -72,7 +72,7 @@ def costs(asked: Restatement) -> Iterator[str]:
             return None
         if _reaches(asked, level, level.value, best):
             return 0.0
-        return 1 - level.value / best if best > zero else None
+        return asked.sign * (1 - level.value / best) if asked.sign * best > zero else None
 
     def cost_range(level: Level) -> tuple[float, float] | None:
         value, bound = _span(level)
@@ -83,20 +83,20 @@ def costs(asked: Restatement) -> Iterator[str]:
         least = 0.0 if _reaches(asked, level, bound, best) else min(1 - bound / best, 1 - bound / best_bound)
         return least, max(least, 1 - value / best, 1 - value / best_bound)
 
-    for cell in asked.cells:
-        level, free = cell.level, cell.level.verdict == "free"
+    for claimed in asked.levels:
+        level, free = claimed.level, claimed.level.verdict == "free"
         # A score far below zero costs many times the whole of OPT(0).
         within = _COST_TOLERANCE * max([1.0, *(level.cost_range or ())])
-        yield from differs(f"{cell.name}: cost", level.cost, 0.0 if free else cost(level), within)
+        yield from differs(f"{claimed.name}: cost", level.cost, 0.0 if free else cost(level), within)
         expected = (0.0, 0.0) if free else cost_range(level)
-        yield from differs(f"{cell.name}: cost_range", level.cost_range, expected, within)
+        yield from differs(f"{claimed.name}: cost_range", level.cost_range, expected, within)
     if greedy := asked.record.greedy:
         yield from differs("greedy: shortfall", greedy.shortfall, cost(greedy), _COST_TOLERANCE)
 
 
-def summary(asked: Restatement) -> Iterator[str]:
+def summary(asked: Instance) -> Iterator[str]:
     record = asked.record
-    proven = all(cell.level.status in ("optimal", "infeasible") for cell in asked.cells)
+    proven = all(claimed.level.status in ("optimal", "infeasible") for claimed in asked.levels)
     yield from differs("proven", record.proven, proven)
     if not isinstance(record, CurveRecord):
         if asked.request["seats"] == "free":
@@ -114,7 +114,8 @@ def summary(asked: Restatement) -> Iterator[str]:
             "first_seat": {},
             "shut_out": {},
         },
-        **{name: asked.request[name] for name in ("vary", "max_cost")},
+        "vary": asked.request["vary"],
+        "max_cost": asked.request["max_cost"],
         **(_floors_summary(asked, record) if by_floors else _caps_summary(record)),
     }
     if record.max_cost is not None:
@@ -128,7 +129,7 @@ def summary(asked: Restatement) -> Iterator[str]:
         yield "level 0 and the baseline differ"
 
 
-def _floors_summary(asked: Restatement, record: CurveRecord) -> dict[str, object]:
+def _floors_summary(asked: Instance, record: CurveRecord) -> dict[str, object]:
     levels, best = list(enumerate(record.levels)), _span(record.baseline)[0]
     free = max((seats for seats, level in levels if level.verdict == "free"), default=0)
     possible = max((seats for seats, level in levels if level.verdict in ("free", "unknown")), default=0)
@@ -141,7 +142,7 @@ def _floors_summary(asked: Restatement, record: CurveRecord) -> dict[str, object
     for seats, level in reversed(levels):
         if level.verdict != "free":
             through = None if level.verdict == "unknown" else seats - 1
-    floors = np.array([cell.limits.floors for cell in asked.cells[1:]])
+    floors = np.array([claimed.limits.floors for claimed in asked.levels[1:]])
     shut_out = asked.by_name(floors[-1], keep=floors[-1] == 0)
     return {
         "free_seats": free if free == possible else None,

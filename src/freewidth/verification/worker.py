@@ -1,4 +1,4 @@
-"""The process in which `claims.rule_by_program` runs the integer programs."""
+"""The process in which `claims.check_by_program` runs the integer programs."""
 
 import faulthandler
 import json
@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 
 from freewidth.verification.claims import Claim
-from freewidth.verification.maxmin_program import beat_maxmin
-from freewidth.verification.maxsum_program import beat_maxsum
-from freewidth.verification.program import UndecidedError, best_by_gains
+from freewidth.verification.program import UndecidedError
 
 _ORPHAN_GRACE_SECONDS = 5
 
@@ -21,22 +19,14 @@ def answers(claims: Iterable[Claim]) -> Iterator[dict[str, Any]]:
     """For each claim, the `rows` that refute it (None if it holds), or the `obstacle` to an answer."""
     task, distances = None, np.empty((0, 0))
     for claim in claims:
-        if claim.task is not task and claim.task.pair_weight:
+        if claim.task is not task and claim.task.objective.uses_distances:
             task, distances = claim.task, claim.task.distances(np.arange(claim.task.size))
         try:
-            rows = _counterexample(claim, distances)
+            rows = claim.task.objective.beat(claim.task, distances, claim.limits, claim.ceiling)
         except UndecidedError as error:
             yield {"obstacle": f"HiGHS gave no answer ({error})"}
         else:
             yield {"rows": None if rows is None else rows.tolist()}
-
-
-def _counterexample(claim: Claim, distances: np.ndarray) -> np.ndarray | None:
-    task = claim.task
-    if task.pair_weight:
-        return (beat_maxmin if task.maxmin else beat_maxsum)(task, distances, claim.limits, claim.ceiling)
-    rows = best_by_gains(task, claim.limits)
-    return rows if rows is not None and task.value(rows) > claim.ceiling else None
 
 
 def main(answer_file: str, seconds: str) -> None:

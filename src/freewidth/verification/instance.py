@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from math import comb, fsum, isfinite, lcm
+from math import isfinite, lcm
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,15 @@ import numpy as np
 from freewidth.pool.model import Pool
 from freewidth.records import CurveRecord, Greedy, Level, PerGroup, SelectionRecord
 from freewidth.verification.apportionment import seats_by_level
-from freewidth.verification.distances import angular_rounding
-from freewidth.verification.task import Limits, Task
+from freewidth.verification.objectives import task_of
+from freewidth.verification.task import Limits
 
 RELATIVE_TOLERANCE = 1e-9
-SCORE_ROUNDING = 2.0**-52  # of each score in a selection, as scores of either sign can cancel
-_CELLS_AT_ONCE = 1 << 20
+_ENTRIES_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True)
-class Cell:
+class ClaimedLevel:
     """A level of the result, beside what it should have been asked."""
 
     name: str
@@ -31,14 +30,16 @@ class Cell:
     cap: int | None = None
 
 
-class Restatement:
+class Instance:
     def __init__(self, record: CurveRecord | SelectionRecord, pool: Pool) -> None:
-        self.record, self.pool = record, pool
-        self.request: Mapping[str, Any] = record.input["request"]
+        self.sign = 1 if record.sense == "max" else -1  # from here on, a larger value is better
+        self.record: CurveRecord | SelectionRecord = record if self.sign > 0 else _negated(record)
+        self.pool = pool
+        self.request = record.input["request"]
         self.groups = [(grouping.name, label) for grouping in pool.groupings for label in grouping.labels]
         self.task = task_of(record, pool)
         self.sizes = np.bincount(self.task.groups.ravel(), minlength=len(self.groups))
-        self.cells = self._cells()  # the baseline first
+        self.levels = self._levels()  # the baseline first
         self._values: dict[tuple[int, ...], float] = {}
 
     def by_name(self, amounts: Sequence[Any] | np.ndarray, keep: np.ndarray | None = None) -> PerGroup:
@@ -61,13 +62,7 @@ class Restatement:
         """How far a value may lie from the true one. Two values are equal if these margins overlap."""
         if not isfinite(value) or self._is_exact(value):
             return 0.0
-        task, rounding = self.task, 0.0
-        if task.gains is not None and positions:
-            rounding += SCORE_ROUNDING * fsum(np.abs(task.gains[self.rows_at(positions)]))
-        if task.pair_weight:
-            pairs = 1 if task.maxmin else comb(task.k, 2)
-            mean = abs(value) / task.pair_weight / pairs
-            rounding += task.pair_weight * pairs * angular_rounding(task.metric, mean)
+        rounding = self.task.objective.rounding(self.task, value, self.rows_at(positions))
         return max(RELATIVE_TOLERANCE * abs(value) / 2, rounding)
 
     def margin_of(self, level: Level | Greedy) -> float:
@@ -94,36 +89,36 @@ class Restatement:
         """Whether all values are whole numbers."""
         features, metric = self.task.features, self.task.metric
         on_a_line = metric == "euclidean" and features.shape[1] == 1
-        if self.task.gains is not None or not (
+        if self.task.objective.gains is not None or not (
             on_a_line or metric in ("sqeuclidean", "manhattan", "precomputed")
         ):
             return False
-        blocks = np.array_split(features, 1 + features.size // _CELLS_AT_ONCE)
+        blocks = np.array_split(features, 1 + features.size // _ENTRIES_AT_ONCE)
         return all(np.array_equal(block, np.rint(block)) for block in blocks)
 
-    def _cells(self) -> list[Cell]:
+    def _levels(self) -> list[ClaimedLevel]:
         record, request, unlimited = self.record, self.request, self.task.no_limits
         if isinstance(record, SelectionRecord):
             seats, limits = self._selection_quota(record)
-            baseline = Cell("the baseline", record.baseline, unlimited, None if seats is None else 0)
-            return [baseline, Cell("the selection", record, limits, seats)]
+            baseline = ClaimedLevel("the baseline", record.baseline, unlimited, None if seats is None else 0)
+            return [baseline, ClaimedLevel("the selection", record, limits, seats)]
         asked: list[tuple[str, Limits, int | None, int | None]]
         if request["vary"] == "floors":
             asked = [(f"level {seats}", limits, seats, None) for seats, limits in enumerate(self._by_level())]
-            baseline = Cell("the baseline", record.baseline, unlimited, 0)
+            baseline = ClaimedLevel("the baseline", record.baseline, unlimited, 0)
         else:
             fewest_groups = min(len(grouping.labels) for grouping in self.pool.groupings)
             caps = request["caps"] or [
                 cap for cap in range(record.k, 0, -1) if cap * fewest_groups >= record.k
             ]
             asked = [(f"cap {cap}", self._uniform(cap), None, cap) for cap in caps]
-            baseline = Cell("the baseline", record.baseline, unlimited)
+            baseline = ClaimedLevel("the baseline", record.baseline, unlimited)
         if len(asked) != len(record.levels):
             raise ValueError(f"there are {len(record.levels)} levels, and there should be {len(asked)}")
         return [
             baseline,
             *(
-                Cell(name, level, limits, seats, cap)
+                ClaimedLevel(name, level, limits, seats, cap)
                 for level, (name, limits, seats, cap) in zip(record.levels, asked, strict=True)
             ),
         ]
@@ -133,7 +128,8 @@ class Restatement:
         if not self.groups:
             return None, self.task.no_limits
         if not request["floors"] and not request["group_caps"]:
-            seats = {None: record.k, "free": record.seats}.get(request["seats"], request["seats"])
+            asked = request["seats"]
+            seats = record.k if asked is None else record.seats if asked == "free" else asked
             if seats is None or seats not in range(record.k + 1):
                 raise ValueError(f"there is no level {seats}")
             return seats, self._by_level()[seats]
@@ -163,25 +159,18 @@ class Restatement:
         shares = self.request["shares"]
         if shares == "equal":
             return [1] * len(sizes)
-        if shares == "pool" or column not in shares:
+        if isinstance(shares, str) or column not in shares:
             return list(sizes.values())
         targets = [Fraction(shares[column][label]) for label in sizes]
         common = lcm(*(target.denominator for target in targets))
         return [int(target * common) for target in targets]
 
 
-def task_of(record: CurveRecord | SelectionRecord, pool: Pool) -> Task:
-    k, objective, request = record.k, record.objective, record.input["request"]
-    if objective in ("maxmin", "maxsum"):
-        task = Task.of(pool, k, objective == "maxmin", None, 1.0)
-        return replace(task, included_pairs=request.get("included_pairs", True))
-    if objective != "score":
-        raise ValueError(f"there is no objective {objective!r}")
-    if pool.scores is None:
-        raise ValueError("no score column is named")
-    if request["diversity"] is None:
-        return Task.of(pool, k, False, (-pool.scores if request["lower_is_better"] else pool.scores) / k, 0.0)
-    blend, weight = record.input["blend"], request["diversity"]
-    span, typical = blend["score_best"] - blend["score_worst"], blend["distance_scale"]
-    gains = (pool.scores - blend["score_worst"]) / (span or np.inf) * ((1 - weight) / k)
-    return Task.of(pool, k, False, gains, weight / comb(k, 2) / typical if typical else 0.0)
+def _negated(record: Any) -> Any:
+    """A result, level or greedy selection with the sign of every value and bound turned."""
+    parts = vars(record)
+    turned = {name: -parts[name] for name in ("value", "bound") if parts.get(name) is not None}
+    turned |= {name: _negated(parts[name]) for name in ("baseline", "greedy") if parts.get(name)}
+    if "levels" in parts:
+        turned["levels"] = tuple(map(_negated, parts["levels"]))
+    return replace(record, **turned)
