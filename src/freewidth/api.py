@@ -130,7 +130,7 @@ def _resampled(
     from freewidth.bulk.resample import check_resample, resample
 
     assert many.resample is not None
-    check_resample(dataset, request.k, many.resample)
+    check_resample(dataset, request.k)
     record = measure_pool(dataset.pool(), request, parameters)
     if record.interrupted:
         return record

@@ -49,7 +49,7 @@ class SavedOptions(TypedDict, total=False):
     decimal: Setting
     skip_rows: Setting
     skip_footer: Setting
-    needs_distance: Setting
+    needs_distance: bool
 
 
 class SavedRequest(TypedDict):

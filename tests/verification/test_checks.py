@@ -94,7 +94,7 @@ def test_honest_results_pass_every_check(table, objective, call, quota):
         ("input.rows", 8, "pool"),
         ("input.metric", "cosine", "pool"),
         ("input.features", ["y"], "pool"),
-        ("input.request", {}, "pool"),
+        ("input.request.k", 99, "pool"),
         ("input.request.apportion", "by lot", "pool"),
         ("input.request.apportion", "dhondt", "floors"),
         ("k", 3, "pool"),

@@ -3,7 +3,6 @@
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 
@@ -18,15 +17,10 @@ from freewidth.pool.dataset import Dataset
 from freewidth.records import Resample
 
 PERCENT_KEPT = 90
-MAX_SUBSAMPLES = 100_000
 
 
-def check_resample(dataset: Dataset, k: int, count: int) -> None:
+def check_resample(dataset: Dataset, k: int) -> None:
     """Refuse what `resample` would, so that a caller can do so before it solves the whole pool."""
-    if isinstance(count, bool) or not isinstance(count, Integral) or not 1 <= count <= MAX_SUBSAMPLES:
-        raise InputError(
-            f"--resample takes a number of subsamples from 1 to {MAX_SUBSAMPLES:,}, not {count!r}."
-        )
     size = _subsample_size(dataset)
     if size < k:
         raise InputError(
@@ -45,7 +39,7 @@ def resample(
     scheduler: str | None = None,
 ) -> Resample:
     """Measure `count` seeded subsamples, each scaled and apportioned as a pool of its own."""
-    check_resample(dataset, request.k, count)
+    check_resample(dataset, request.k)
     count, size = int(count), _subsample_size(dataset)
     pools = Pools([size] * count, lambda draw: dataset.take(subsample_rows(dataset, parameters.seed, draw)))
     outcome = run_all(partial(_free_level_of, request), pools, parameters, executor, scheduler)

@@ -72,7 +72,7 @@ class Scheme:
         for index, share in sorted(self.targets.items()):
             column, label = self.names.pairs[index]
             shares.setdefault(column, {})[label] = str(share)
-        return shares or self.terms.shares
+        return self.terms.shares if isinstance(self.terms.shares, str) else shares
 
     def _every(self, amount: int) -> np.ndarray:
         return np.full(self.membership.set_count, amount, np.int64)

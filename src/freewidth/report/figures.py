@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from freewidth.phrases import shortened
-from freewidth.records import BatchRecord, CurveRecord, Level, SelectionRecord
+from freewidth.records import BatchRecord, CurveRecord, Level, SelectionRecord, Verdict
 from freewidth.report.batch import varies_caps
 from freewidth.report.levels import (
     Result,
@@ -134,7 +134,8 @@ def draw_pools(batch: BatchRecord, ax: Axes) -> None:
     levels = batch.summary["levels"]
     steps = [level["level"] for level in levels]
     stacked = [0] * len(levels)
-    for verdict, colour in (("free", FREE), ("unknown", "#e3c567"), ("costs", INK), ("infeasible", GREY)):
+    colours: dict[Verdict, str] = {"free": FREE, "unknown": "#e3c567", "costs": INK, "infeasible": GREY}
+    for verdict, colour in colours.items():
         counts = [level[verdict] for level in levels]
         if any(counts):
             width = 0.8 if len(steps) <= _MOST_MARKERS else 1

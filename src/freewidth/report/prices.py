@@ -2,11 +2,16 @@
 
 import math
 
-from freewidth.records import Header, Level
+from freewidth.records import Header, Level, Verdict
 from freewidth.report.levels import is_blend, is_exact
 from freewidth.report.words import number, percent, percent_range
 
-VERDICTS = {"free": "free", "costs": "costs", "infeasible": "infeasible", "unknown": "not settled"}
+VERDICTS: dict[Verdict, str] = {
+    "free": "free",
+    "costs": "costs",
+    "infeasible": "infeasible",
+    "unknown": "not settled",
+}
 
 
 def shown_value(record: Header, level: Level) -> str:
