@@ -19,12 +19,8 @@ class Ties:
         # Rows of one kind and one cell form a lot.
         cell_count = len(membership.cell_sizes)
         keys = kinds * cell_count + membership.cell_of[rows]
-        lots, sizes = np.unique(keys, return_counts=True)
-        self._sizes, self._kinds, self._sets = (
-            sizes,
-            lots // cell_count,
-            membership.cell_sets[lots % cell_count],
-        )
+        lots, self._sizes = np.unique(keys, return_counts=True)
+        self._kinds, self._sets = lots // cell_count, membership.cell_sets[lots % cell_count]
         is_selected = np.isin(rows, selected)
         self._rows, self._lot_of = rows[is_selected], np.searchsorted(lots, keys[is_selected])
         self._classes: dict[bytes, np.ndarray] = {}

@@ -1,4 +1,4 @@
-"""The pull on a row: the weighted sum of its distances to some other rows."""
+"""The weighted sum of a row's distances to some other rows."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from freewidth.kernels.workers import Job, Workers
 _CELLS_IN_CACHE = 1 << 16
 
 
-def pulls(
+def distance_sums(
     space: Space, workers: Workers, sources: np.ndarray, weights: np.ndarray, rows: np.ndarray
 ) -> Job[np.ndarray]:
     out = np.empty(len(rows))
@@ -35,16 +35,16 @@ def squares_from(space: Space, workers: Workers, anchor: np.ndarray, offset: np.
     return out
 
 
-def pull_ceilings(
+def distance_sum_ceilings(
     space: Space, workers: Workers, sources: np.ndarray, weights: np.ndarray
 ) -> Job[np.ndarray]:
-    """An upper bound on every row's pull, in one pass where the space allows it.
+    """An upper bound on every row's weighted distance sum, in one pass where the space allows it.
 
     Σ w‖x − p‖² is (Σw)‖x − mean‖² plus a constant. For unsquared distances the root is concave, so
     Σ w‖x − p‖ ≤ √(Σw · Σ w‖x − p‖²).
     """
     if not space.is_euclidean:
-        return (yield from pulls(space, workers, sources, weights, np.arange(space.size)))
+        return (yield from distance_sums(space, workers, sources, weights, np.arange(space.size)))
     points, mass = space.geometry.points, float(weights.sum())
     anchor = points[sources[weights.argmax()]]  # a far source of little weight would round the others away
     offsets = points[sources] - anchor

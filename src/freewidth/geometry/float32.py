@@ -18,11 +18,17 @@ _EPSILON = float(np.finfo(np.float32).eps)
 # The longest distance lies near the top of float32's range, so that a far row leaves the rest their digits.
 _LONGEST, _APART = 2.0**100, 2.0**110
 _TINY = 1e-36  # single precision loses its digits below this
-# A matrix product is much quicker than differences, but too coarse for the short distances of few dimensions.
-PRODUCT_COLUMNS, PRODUCT_TERMS = 5, 400_000
-_MIRRORED_COLUMNS, _TILE = 100, 500  # with this many, copying half the matrix is quicker than computing it
 _COARSEST = 1e-3  # of a typical squared distance from the centre
 _CELLS_IN_CACHE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Float32Tuning:
+    # A matrix product is much quicker than differences, but too coarse for short distances in few dimensions.
+    product_columns: int = 5
+    product_terms: int = 400_000
+    mirrored_columns: int = 100  # with this many, copying half the matrix is quicker than computing it
+    tile: int = 500
 
 
 @dataclass(frozen=True)
@@ -36,14 +42,16 @@ class Float32Distances:
     margin: float
 
     @classmethod
-    def among(cls, space: Space, workers: Workers, rows: np.ndarray) -> Job["Float32Distances"]:
+    def among(
+        cls, space: Space, workers: Workers, rows: np.ndarray, tuning: Float32Tuning
+    ) -> Job["Float32Distances"]:
         matrix = np.empty((len(rows), len(rows)), np.float32)
         # Any increasing function of the distance serves, and squares need no root.
         source = Space(space.geometry._replace(kind=distance.SQUARED)) if space.is_euclidean else space
         unit = max((_unrooted(space, space.diameter_bound) or 1.0) / _LONGEST, 1e-300)
-        columns = space.geometry.columns
-        if space.is_euclidean and columns >= PRODUCT_COLUMNS and len(rows) ** 2 * columns >= PRODUCT_TERMS:
-            margin = yield from _fill_by_products(workers, space.geometry.points[rows], unit, matrix)
+        columns, terms = space.geometry.columns, len(rows) ** 2 * space.geometry.columns
+        if space.is_euclidean and columns >= tuning.product_columns and terms >= tuning.product_terms:
+            margin = yield from _fill_by_products(workers, space.geometry.points[rows], unit, matrix, tuning)
             if margin is not None:
                 return cls(space, rows, matrix, unit, margin)
 
@@ -93,7 +101,7 @@ def _unrooted(space: Space, length: float) -> float:
 
 
 def _fill_by_products(
-    workers: Workers, points: np.ndarray, unit: float, matrix: np.ndarray
+    workers: Workers, points: np.ndarray, unit: float, matrix: np.ndarray, tuning: Float32Tuning
 ) -> Job[float | None]:
     """Fill in |a|² + |b|² − 2a·b, and return the most that an entry can be off; or None if that is too much.
 
@@ -111,19 +119,19 @@ def _fill_by_products(
     left[:, 2:], left[:, 0], right[:, 2:], right[:, 1] = -2 * points, squares, points, squares
     workers.take_over_blas()
     work_each = 1 + len(points) * (8 + left.shape[1]) // 48
-    if points.shape[1] < _MIRRORED_COLUMNS:
+    if points.shape[1] < tuning.mirrored_columns:
         yield from workers.sweep(
             lambda span: np.matmul(left[span], right.T, out=matrix[span]), len(points), work_each
         )
     else:
-        tiles = list(combinations_with_replacement(spans(len(points), _TILE), 2))
+        tiles = list(combinations_with_replacement(spans(len(points), tuning.tile), 2))
 
         def fill(span: slice) -> None:
             for rows, columns in tiles[span]:
                 matrix[rows, columns] = product = left[rows] @ right[columns].T
                 matrix[columns, rows] = product.T
 
-        yield from workers.sweep(fill, len(tiles), _TILE**2 * work_each // len(points))
+        yield from workers.sweep(fill, len(tiles), tuning.tile**2 * work_each // len(points))
     np.fill_diagonal(matrix, 0)
     return margin
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from freewidth.arrays import largest, union
 from freewidth.geometry import distance
-from freewidth.geometry.distance_sums import pull_ceilings, pulls, squares_from
+from freewidth.geometry.distance_sums import distance_sum_ceilings, distance_sums, squares_from
 from freewidth.geometry.space import Space
 from freewidth.kernels.workers import Job, Workers
 from freewidth.quota.model import Quota
@@ -57,11 +57,8 @@ def _pick_greedily(objective: FarthestFirst, workers: Workers, quota: Quota | No
         while quota is not None and completion is not None:
             cell = membership.cell_of[row]
             taken[cell] += 1
-            other = (
-                completion
-                if taken[cell] <= completion[cell]
-                else feasible_counts(membership, quota, k, taken)
-            )
+            fits = taken[cell] <= completion[cell]
+            other = completion if fits else feasible_counts(membership, quota, k, taken)
             if other is not None:
                 completion = other
                 break
@@ -103,17 +100,14 @@ def _remoteness(space: Space, workers: Workers, only_the_largest: bool) -> Job[n
     if space.size > EXACT_START_ROWS:
         if space.is_euclidean:
             centre = np.einsum("ij->j", space.geometry.points) / space.size
-            return (
-                yield from squares_from(
-                    space, workers, space.geometry.points[0], centre - space.geometry.points[0]
-                )
-            )
+            anchor = space.geometry.points[0]
+            return (yield from squares_from(space, workers, anchor, centre - anchor))
         sample = rows[:: space.size // _CENTRE_SAMPLE]
-        return (yield from pulls(space, workers, sample, ones[: len(sample)], rows))
+        return (yield from distance_sums(space, workers, sample, ones[: len(sample)], rows))
     if not (space.is_euclidean and only_the_largest and space.size > 200):
-        return (yield from pulls(space, workers, rows, ones, rows))
-    sums = yield from pull_ceilings(space, workers, rows, ones)
-    reached = (yield from pulls(space, workers, rows, ones, largest(sums, 1)))[0]
+        return (yield from distance_sums(space, workers, rows, ones, rows))
+    sums = yield from distance_sum_ceilings(space, workers, rows, ones)
+    reached = (yield from distance_sums(space, workers, rows, ones, largest(sums, 1)))[0]
     contenders = np.flatnonzero(sums >= reached)
-    sums[contenders] = yield from pulls(space, workers, rows, ones, contenders)
+    sums[contenders] = yield from distance_sums(space, workers, rows, ones, contenders)
     return sums

@@ -13,11 +13,11 @@ from freewidth.kernels.workers import Job, Workers
 from freewidth.objectives.maxmin.objective import MaxMin
 from freewidth.search.engine import LevelState
 
-_RIM = 0.7  # rows beyond this part of the largest squared radius may change centre, and pull on theirs
+_RIM = 0.7  # rows beyond this part of the largest squared radius may change centre, and move theirs
 _MOST_ON_RIM = 30  # for each centre
 _SHARPNESS = 14  # of the preference for the worst covered rows
 _PATIENCE = 10  # rounds without a smaller radius, before the step is shortened
-_FIRST_STEP, _LAST_STEP = 0.3, 0.01
+_FIRST_STEP = 0.3
 
 
 def cover_with_balls(objective: MaxMin, workers: Workers, level: LevelState) -> Job[None]:
@@ -25,7 +25,7 @@ def cover_with_balls(objective: MaxMin, workers: Workers, level: LevelState) -> 
     assert level.rows is not None
     earlier = objective.earlier_batch
     balls = _Balls(objective.space, workers, earlier, np.setdiff1d(level.rows, earlier)[1:])
-    while not balls.settled:
+    while balls.step >= objective.tuning.last_ball_step:
         level.update_bound((yield from balls.shrink()))
 
 
@@ -35,12 +35,8 @@ class _Balls:
         self._space, self._workers, self._points = space, workers, space.geometry.points
         self._apart, self._centres = apart, self._points[np.concatenate([apart, others])]
         self._owner = np.zeros(space.size, np.int64)
-        self._step, self._rounds_in_vain = _FIRST_STEP, 0
+        self.step, self._rounds_in_vain = _FIRST_STEP, 0
         self._squared_radius = math.inf
-
-    @property
-    def settled(self) -> bool:
-        return self._step < _LAST_STEP
 
     def shrink(self) -> Job[float]:
         """Do one more round, and return the best bound so far."""
@@ -49,9 +45,8 @@ class _Balls:
         if self._squared_radius == math.inf:
             yield from self._assign(everyone)
         squares = yield from self._squares(everyone)
-        rim = largest(
-            squares, min(_MOST_ON_RIM * len(self._centres), int((squares >= _RIM * squares.max()).sum()))
-        )
+        on_rim = int((squares >= _RIM * squares.max()).sum())
+        rim = largest(squares, min(_MOST_ON_RIM * len(self._centres), on_rim))
         yield from self._assign(rim)
         squares[rim] = yield from self._squares(rim)
         if squares.max() < 0.998 * self._squared_radius:
@@ -59,7 +54,7 @@ class _Balls:
         elif (rounds := self._rounds_in_vain + 1) % _PATIENCE:
             self._rounds_in_vain = rounds
         else:
-            self._rounds_in_vain, self._step = 0, 0.6 * self._step
+            self._rounds_in_vain, self.step = 0, 0.6 * self.step
         self._squared_radius = min(self._squared_radius, float(squares.max()))
         if squares[rim].any():
             yield from self._move(rim, squares[rim])
@@ -70,7 +65,7 @@ class _Balls:
         drift = np.zeros_like(self._centres)
         np.add.at(drift, owners, weights[:, None] * (self._points[rows] - self._centres[owners]))
         mass = np.bincount(owners, weights, len(drift))
-        self._centres += self._step * drift / (mass + 0.3 * mass.mean())[:, None]
+        self._centres += self.step * drift / (mass + 0.3 * mass.mean())[:, None]
         yield 20 * drift.shape[1] * len(rows)
 
     def _squares(self, rows: np.ndarray) -> Job[np.ndarray]:
@@ -78,9 +73,8 @@ class _Balls:
             offsets = self._points[rows[span]] - self._centres[self._owner[rows[span]]]
             return np.einsum("ij,ij->i", offsets, offsets)
 
-        return np.concatenate(
-            (yield from self._workers.sweep(measure, len(rows), 20 + 8 * self._points.shape[1]))
-        )
+        pieces = yield from self._workers.sweep(measure, len(rows), 20 + 8 * self._points.shape[1])
+        return np.concatenate(pieces)
 
     def _assign(self, rows: np.ndarray) -> Job[None]:
         """Give each row about its nearest centre."""

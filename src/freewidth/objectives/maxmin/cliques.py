@@ -9,18 +9,14 @@ import numpy as np
 from freewidth.kernels import bitset
 from freewidth.kernels.workers import SLICE, Job, Workers
 from freewidth.objectives.maxmin import colouring
-from freewidth.objectives.maxmin.cover import Cover, weigh
+from freewidth.objectives.maxmin.cover import Cover, dual_ascent
 from freewidth.objectives.maxmin.graph import Graph, compact, shrink
 from freewidth.objectives.maxmin.regions import opposed_sets
+from freewidth.objectives.maxmin.tuning import MaxMinTuning
 from freewidth.search.frontier import Frontier
 
 _CALL_WORK = 60_000  # of the Python around one kernel
-_PATIENCE = 20  # a node is searched directly for this many times the work of reducing it
-_COVERED_SEARCH = 200_000
-# The fractional bound is tried on graphs up to this size, and kept if it misses by a small part of k.
-_MOST_COVERED = 5000
-_FIRST_ROUNDS = 15
-_USEFUL_ROOM, _USEFUL_ROOM_PER_SEAT = 1.5, 0.04
+_USEFUL_ROOM_PER_SEAT = 0.04
 _LEAST_GAIN = 0.1  # the part of its room that a round must take off for another to follow
 
 
@@ -39,22 +35,23 @@ class _Node:
     useful_room: float = 0.0  # a cover is to be tried, and kept if it leaves no more room than this
 
     def among(self, alive: np.ndarray, **changes: Any) -> "_Node":
-        return replace(
-            self, alive=alive, trunk=(self.names, alive) if self.on_trunk else self.trunk, **changes
-        )
+        trunk = (self.names, alive) if self.on_trunk else self.trunk
+        return replace(self, alive=alive, trunk=trunk, **changes)
 
 
 _Expansion = tuple[list[_Node], np.ndarray | None, int]
 
 
 class CliqueSearch:
-    def __init__(self, workers: Workers, graph: Graph, alive: np.ndarray, flat: bool) -> None:
+    def __init__(
+        self, workers: Workers, graph: Graph, alive: np.ndarray, flat: bool, tuning: MaxMinTuning
+    ) -> None:
         """`flat` says that the vertices lie in a plane, where the fractional bound all but always pays."""
         names = np.arange(len(graph.adjacency))
-        self._workers = workers
+        self._workers, self._tuning = workers, tuning
         self.work = 0
-        self._heirs = np.full(len(names), -1)
-        room = (_USEFUL_ROOM + _USEFUL_ROOM_PER_SEAT * graph.rules.need) * (4 if flat else 1)
+        self._dominators = np.full(len(names), -1)
+        room = (tuning.useful_room + _USEFUL_ROOM_PER_SEAT * graph.rules.need) * (4 if flat else 1)
         self._root = _Node(graph, names, alive, (), (names, alive), on_trunk=True, useful_room=room)
         self._frontier: Frontier[_Node] | None = None
 
@@ -78,49 +75,47 @@ class CliqueSearch:
                 return cliques[0]
         return None
 
-    def hopeful(self) -> np.ndarray:
+    def candidates(self) -> np.ndarray:
         """Which vertices may still lie in a clique. The others are proven to lie in none."""
-        flags = np.zeros(len(self._heirs) + 1, np.bool_)  # the last stands for "no heir"
+        flags = np.zeros(len(self._dominators) + 1, np.bool_)  # the last stands for "no dominator"
         nodes = [self._root] if self._frontier is None else self._frontier.nodes
         for names, alive in {id(node.trunk): node.trunk for node in nodes}.values():
             flags[names[bitset.items(alive)]] = True
-        # A vertex that gave way to an heir is in a clique only if the heir is.
-        while (inherited := flags[self._heirs] & ~flags[:-1]).any():
+        # A vertex that gave way to a dominator is in a clique only if the dominator is.
+        while (inherited := flags[self._dominators] & ~flags[:-1]).any():
             flags[:-1] |= inherited
         return flags[:-1]
 
     def _reduce(self, node: _Node) -> tuple[_Node, int]:
         """Reduce for up to one slice."""
-        alive, heirs = node.alive.copy(), np.full(len(node.names), -1)
-        settled, work = shrink(node.graph, alive, heirs, SLICE)
+        alive, dominators = node.alive.copy(), np.full(len(node.names), -1)
+        settled, work = shrink(node.graph, alive, dominators, SLICE)
         if node.on_trunk:
-            gave_way = heirs >= 0
-            self._heirs[node.names[gave_way]] = node.names[heirs[gave_way]]
+            gave_way = dominators >= 0
+            self._dominators[node.names[gave_way]] = node.names[dominators[gave_way]]
         return node.among(alive, work=node.work + work, reduced=settled), work
 
     def _expand(self, node: _Node) -> _Expansion:
         if not node.reduced:
             node, work = self._reduce(node)
             return [node] if node.alive.any() else [], None, work + _CALL_WORK // 2
-        return _search(node) if node.cover is None else _search_under_cover(node, node.cover)
+        if node.cover is None:
+            return _search(node, self._tuning)
+        return _search_under_cover(node, node.cover, self._tuning)
 
 
-def _search(node: _Node) -> _Expansion:
+def _search(node: _Node, tuning: MaxMinTuning) -> _Expansion:
     graph, kept, work = compact(node.graph, node.alive)
-    attempt = colouring.search(graph, min(SLICE, _PATIENCE * (node.work + work + _CALL_WORK)))
+    attempt = colouring.search(graph, min(SLICE, tuning.patience * (node.work + work + _CALL_WORK)))
     work += attempt.work + _CALL_WORK
-    node = replace(node, graph=graph, names=node.names[kept], work=0, reduced=False).among(
-        attempt.remaining.copy()
-    )
+    node = replace(node, graph=graph, names=node.names[kept], work=0, reduced=False)
+    node = node.among(attempt.remaining.copy())
     if attempt.clique is not None:
         return [node], np.array([*node.chosen, *node.names[attempt.clique]]), work
-    if node.useful_room and attempt.branches.any() and len(kept) <= _MOST_COVERED:
+    if node.useful_room and attempt.branches.any() and len(kept) <= tuning.most_covered:
         return [replace(node, cover=Cover.of(graph))], None, work
-    return (
-        _branch_on_vertices(replace(node, useful_room=0.0), bitset.items(attempt.branches)[::-1]),
-        None,
-        work,
-    )
+    vertices = bitset.items(attempt.branches)[::-1]
+    return _branch_on_vertices(replace(node, useful_room=0.0), vertices), None, work
 
 
 def _branch_on_vertices(node: _Node, vertices: np.ndarray) -> list[_Node]:
@@ -139,38 +134,27 @@ def _branch_on_vertices(node: _Node, vertices: np.ndarray) -> list[_Node]:
     return nodes[::-1]
 
 
-def _search_under_cover(node: _Node, cover: Cover) -> _Expansion:
-    """Weigh while that pays, and then branch on regions. The first weighing decides whether to go on so."""
-    cover, alive, work = weigh(node.graph, node.alive, cover)
+def _search_under_cover(node: _Node, cover: Cover, tuning: MaxMinTuning) -> _Expansion:
+    """Dual ascent while it pays, then branching on regions. The first rounds decide whether to go on so."""
+    cover, alive, work = dual_ascent(node.graph, node.alive, cover)
     node, work = node.among(alive, cover=cover), work + 2 * _CALL_WORK
     if cover.room < 0:
         return [], None, work
-    uncovered, on_trial = replace(node, cover=None, useful_room=0.0), cover.rounds < _FIRST_ROUNDS
+    uncovered, on_trial = replace(node, cover=None, useful_room=0.0), cover.rounds < tuning.first_rounds
     if cover.rounds > 2 and cover.room > node.useful_room * (4 if on_trial else 1):
         return [uncovered], None, work
     if on_trial or cover.gain > _LEAST_GAIN * cover.room:
         return [node], None, work
     graph, kept, compacting = compact(node.graph, alive)
-    attempt = colouring.search(graph, _COVERED_SEARCH)
+    attempt = colouring.search(graph, tuning.covered_search)
     work += compacting + attempt.work + _CALL_WORK
     if attempt.clique is not None:
         return [node], np.array([*node.chosen, *node.names[kept[attempt.clique]]]), work
     if not attempt.branches.any():
         return [], None, work
-    regions, choosing = opposed_sets(node.graph, alive, cover.shares)
+    regions, choosing = opposed_sets(node.graph, alive, cover.fractions)
     if not regions.any():
         return [uncovered], None, work + choosing
-    inherited = cover._replace(room=math.inf)
-    halves = [
-        _Node(
-            node.graph,
-            node.names,
-            alive & ~region,
-            node.chosen,
-            node.trunk,
-            cover=inherited,
-            useful_room=math.inf,
-        )
-        for region in regions
-    ]
-    return halves, None, work + choosing
+    half = _Node(node.graph, node.names, alive, node.chosen, node.trunk)
+    half = replace(half, cover=cover._replace(room=math.inf), useful_room=math.inf)
+    return [replace(half, alive=alive & ~region) for region in regions], None, work + choosing

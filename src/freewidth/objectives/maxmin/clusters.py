@@ -2,7 +2,7 @@
 
 No cluster holds a far pair itself, so a selection uses k different clusters, and they form a clique. No
 clique therefore proves that there is no selection. A clique that holds no selection names the clusters to
-split. This is Contardo's decremental clustering, with quotas, for any metric.
+split. This is decremental clustering (Contardo, 2020), with quotas, for any metric.
 """
 
 import math
@@ -14,14 +14,14 @@ from freewidth.arrays import order_by, spans
 from freewidth.geometry.space import Space
 from freewidth.kernels import bitset
 from freewidth.kernels.workers import SLICE, Job, Workers
-from freewidth.objectives.maxmin.far_pairs import Test, mirror, unlink_near
-from freewidth.objectives.maxmin.layout import (
+from freewidth.objectives.maxmin.far_pairs import PairTest, mirror, unlink_near
+from freewidth.objectives.maxmin.partition import (
     CENTRE,
     KIND,
     SHELLS,
     START,
     STOP,
-    Layout,
+    Partition,
     describe_clusters,
     separate,
 )
@@ -39,7 +39,7 @@ class Clusters:
         self._space, self._workers, self._most = space, workers, most
         sizes = np.bincount(kinds)
         rows = order_by(kinds, len(sizes))
-        self._layout = Layout(
+        self._partition = Partition(
             space.geometry,
             space.is_square_of_metric,
             rows.astype(np.int32),
@@ -65,16 +65,14 @@ class Clusters:
 
     @property
     def radii(self) -> np.ndarray:
-        return self._layout.reach[self._table[:, START]]
+        return self._partition.reach[self._table[:, START]]
 
     def outer_rows(self, cluster: int, count: int) -> np.ndarray:
         """Some rows of a cluster, most of them from its rim."""
-        rows = self._layout.rows[self._table[cluster, START] : self._table[cluster, STOP]]
-        return (
-            rows
-            if len(rows) <= count
-            else np.concatenate([rows[: count // 2], rows[count // 2 :: 2 * len(rows) // count]])
-        )
+        rows = self._partition.rows[self._table[cluster, START] : self._table[cluster, STOP]]
+        if len(rows) <= count:
+            return rows
+        return np.concatenate([rows[: count // 2], rows[count // 2 :: 2 * len(rows) // count]])
 
     def build(self, threshold: float) -> Job[bool]:
         """Split until no cluster holds a far pair, and link them. False if that takes too many clusters."""
@@ -122,9 +120,8 @@ class Clusters:
         inherited = np.empty((len(origins), bitset.words_for(len(origins))), np.int64)
 
         def inherit(span: slice) -> None:
-            inherited[span] = bitset.pack(
-                bitset.unpack(self.adjacency[origins[span]], len(kept)).take(origins, axis=1)
-            )
+            flags = bitset.unpack(self.adjacency[origins[span]], len(kept))
+            inherited[span] = bitset.pack(flags.take(origins, axis=1))
 
         yield from self._workers.sweep(inherit, len(origins), len(kept))
         self.adjacency = inherited
@@ -134,7 +131,7 @@ class Clusters:
     def _halves(self, table: np.ndarray) -> Job[np.ndarray]:
         first, second = table.copy(), table.copy()
         longest = int((table[:, STOP] - table[:, START]).max(initial=0))
-        separate(self._layout, table, np.empty(longest, np.int32), first[:, STOP])
+        separate(self._partition, table, np.empty(longest, np.int32), first[:, STOP])
         second[:, START] = first[:, STOP]
         halves = np.concatenate([first, second])
         yield from self._describe(halves)
@@ -146,14 +143,14 @@ class Clusters:
         work = np.cumsum(sizes) * 5 * self._space.pair_work
         if not len(work):
             return
-        share = min(SLICE, max(500_000, -(-int(work[-1]) // self._workers.count)))
-        cuts = [0, *(np.flatnonzero(np.diff((work - 1) // share)) + 1).tolist(), len(table)]
+        portion = min(SLICE, max(500_000, -(-int(work[-1]) // self._workers.count)))
+        cuts = [0, *(np.flatnonzero(np.diff((work - 1) // portion)) + 1).tolist(), len(table)]
         parts = [slice(start, stop) for start, stop in pairwise(cuts)]
 
         def describe(part: slice) -> None:
             longest = int(sizes[part].max())
             scratch = np.empty((2, longest)), np.empty(longest, np.int32), np.empty(SHELLS + 1, np.int64)
-            describe_clusters(self._layout, self._unit, table[part], *scratch)
+            describe_clusters(self._partition, self._unit, table[part], *scratch)
 
         for batch in spans(len(parts), self._workers.count):
             self._workers.map(describe, parts[batch])
@@ -177,8 +174,8 @@ class Clusters:
 
         def test_from(cursor: int) -> tuple[int, int]:
             scratch = np.empty((2, effort), np.int64), np.empty((2, effort)), np.empty(2, np.int64)
-            test = Test(self.threshold, safe, self._unit, self._space.is_euclidean, effort, *scratch)
-            return unlink_near(self._layout, test, table, adjacency, cursor, stride, budget)
+            test = PairTest(self.threshold, safe, self._unit, self._space.is_euclidean, effort, *scratch)
+            return unlink_near(self._partition, test, table, adjacency, cursor, stride, budget)
 
         cursors = list(range(first, min(first + stride, len(table))))
         while cursors:

@@ -1,4 +1,4 @@
-"""Branch and bound for a clique that meets a quota, bounded by greedy colouring."""
+"""Branch and bound for a clique that meets a quota, bounded by greedy colouring (Tomita and Seki, 2003)."""
 
 from typing import NamedTuple
 
@@ -114,7 +114,7 @@ def _absorb(graph: Graph, state: _Search, count: int, vertex: int) -> tuple[bool
     """Whether some unspent colours cannot all give a vertex to a clique that holds this one.
 
     If so, those colours and the vertex together give no more than the colours alone were counted for. They
-    are spent, so that no colour pays for two vertices. This is unit propagation, as in Li and Quan's MaxCLQ.
+    are spent, so that none pays for two vertices. This is unit propagation, as in MaxCLQ (Li and Quan, 2010).
     """
     compatible = state.spare[0]
     copy_into(compatible, graph.adjacency[vertex])

@@ -7,42 +7,36 @@ import numpy as np
 from freewidth.kernels import bitset
 from freewidth.kernels.workers import Job, Shared, Workers
 from freewidth.objectives.maxmin.balls import cover_with_balls
+from freewidth.objectives.maxmin.clique_heuristic import CliqueHeuristic
 from freewidth.objectives.maxmin.cliques import CliqueSearch
 from freewidth.objectives.maxmin.clusters import Clusters
 from freewidth.objectives.maxmin.graph import Graph
-from freewidth.objectives.maxmin.hunt import Hunt
+from freewidth.objectives.maxmin.local_search import LocalSearch
 from freewidth.objectives.maxmin.objective import MaxMin
-from freewidth.objectives.maxmin.scout import Scout
 from freewidth.quota.model import Quota
 from freewidth.search.engine import GaveUp, LevelState, Proved
 from freewidth.search.rules import Rules
 
-# Up to this many rows the graph is built on the rows themselves, and beyond it on clusters.
-DIRECT_ROWS = 3200
-# Clusters hardly compress many dimensions, so such pools stay direct for as long as memory allows.
-DIRECT_ROWS_IN_MANY_DIMENSIONS = 10_500
 MANY_DIMENSIONS = 24
-MOST_CLUSTERS = 20_000
-# From this k the graph of clusters is slow to give any bound, so a cover by balls comes first.
-MANY_SEATS = 60
-_LEAST_COMBED = 250  # a smaller graph is searched outright
+_SMALL_CORE = 250  # a smaller graph is searched outright
 _POLISHED = 2  # cliques of clusters a round
-_LEAST_HUNT = 500_000
+_LEAST_HEURISTIC_WORK = 500_000
 _TOO_MANY_CLUSTERS = GaveUp("the pool does not fall into few enough clusters")
 
 
 class MaxMinEngine:
     def __init__(self, objective: MaxMin, workers: Workers, rng: np.random.Generator) -> None:
         self._objective, self._workers, self._rng = objective, workers, rng
-        space = objective.space
+        space, self._tuning = objective.space, objective.tuning
         many_dimensions = space.geometry.columns >= MANY_DIMENSIONS
-        limit = DIRECT_ROWS_IN_MANY_DIMENSIONS if many_dimensions else DIRECT_ROWS
+        limit = self._tuning.direct_rows_in_many_dimensions if many_dimensions else self._tuning.direct_rows
         self._direct = space.is_matrix or space.size <= limit
+        self._flat = space.geometry.columns <= 2
         self._balls: Shared[None] | None = None
-        self._scout = Scout(objective, workers, rng)
+        self._local_search = LocalSearch(objective, workers, rng)
 
     def improve(self, level: LevelState, start: np.ndarray, work: int) -> Job[None]:
-        return self._scout.roam(level, start, work)
+        return self._local_search.improve(level, start, work)
 
     def refute(self, level: LevelState, target: float) -> Job[Proved | GaveUp]:
         def threshold() -> float:
@@ -50,7 +44,7 @@ class MaxMinEngine:
 
         if self._direct:
             return (yield from self._refute_on_rows(level, threshold))
-        if self._objective.space.is_euclidean and self._objective.k >= MANY_SEATS:
+        if self._objective.space.is_euclidean and self._objective.k >= self._tuning.many_seats:
             self._balls = self._balls or Shared(cover_with_balls(self._objective, self._workers, level))
             yield from self._balls.result()
         if threshold() >= level.bound:
@@ -58,61 +52,58 @@ class MaxMinEngine:
         return (yield from self._refute_on_clusters(level, threshold))
 
     def _refute_on_rows(self, level: LevelState, threshold: Callable[[], float]) -> Job[Proved]:
-        rough = yield from self._scout.all_rows.result()
-        rules = self._rules(
-            level.quota, self._objective.membership.cell_of[rough.rows], self._is_included(rough.rows)
-        )
-        hopeful = bitset.full(len(rough.rows))
+        distances = yield from self._local_search.all_rows.result()
+        cells = self._objective.membership.cell_of[distances.rows]
+        rules = self._rules(level.quota, cells, self._is_included(distances.rows))
+        candidates = bitset.full(len(distances.rows))
         while (tested := threshold()) < level.bound:
-            graph = Graph.of((yield from rough.graph(self._workers, tested)), rules)
-            search = self._clique_search(graph, hopeful)
+            graph = Graph.of((yield from distances.graph(self._workers, tested)), rules)
+            search = CliqueSearch(self._workers, graph, candidates, self._flat, self._tuning)
             # The reduced graph keeps a better selection if there is one, and is much quicker to walk.
             core = yield from search.reduce()
-            if len(core) > _LEAST_COMBED:
-                yield from self._scout.comb(level, rough, core, None, tested)
+            if len(core) > _SMALL_CORE:
+                yield from self._local_search.improve_among(level, distances, core, None, tested)
             settled, clique = yield from _unless_outdated(search.run(), lambda: threshold() > tested)
             if clique is not None:
-                level.add_solution(rough.rows[clique])
-                yield from self._scout.comb(level, rough, core, rough.rows[clique], tested)
+                level.add_solution(rows := distances.rows[clique])
+                yield from self._local_search.improve_among(level, distances, core, rows, tested)
             elif settled:
                 return Proved(tested)
-            hopeful = bitset.pack(search.hopeful())
+            candidates = bitset.pack(search.candidates())
         return Proved(level.bound)
 
     def _refute_on_clusters(self, level: LevelState, threshold: Callable[[], float]) -> Job[Proved | GaveUp]:
         kinds, rules_of_kinds = self._kinds(level.quota)
-        clusters = Clusters(self._objective.space, self._workers, kinds, MOST_CLUSTERS)
+        clusters = Clusters(self._objective.space, self._workers, kinds, self._tuning.most_clusters)
         del kinds
         if not (yield from clusters.build(threshold())):
             return _TOO_MANY_CLUSTERS
-        hunt_work, last_centres = _LEAST_HUNT, level.rows
+        heuristic_work, last_centres = _LEAST_HEURISTIC_WORK, level.rows
         while (tested := threshold()) < level.bound:
             if tested > clusters.threshold:
                 yield from clusters.raise_to(tested)
             clusters.link_all(self._objective.earlier_batch)
             graph = Graph.of(clusters.adjacency, rules_of_kinds.among(clusters.kinds))
-            search = self._clique_search(graph, graph.everything())
-            hunt = Hunt(self._objective.space, clusters, graph, (yield from search.reduce()), self._rng)
+            search = CliqueSearch(self._workers, graph, graph.everything(), self._flat, self._tuning)
+            core = yield from search.reduce()
+            heuristic = CliqueHeuristic(self._objective, clusters, graph, core, self._rng)
             for start in (last_centres, None):
-                yield from hunt.chase(start, hunt_work)
-            if not hunt.cliques:
+                yield from heuristic.search_from(start, heuristic_work)
+            if not heuristic.cliques:
                 settled, clique = yield from _unless_outdated(search.run(), lambda: threshold() > tested)
                 if clique is not None:
-                    hunt_work = max(hunt_work, search.work // 16)
-                    hunt.bag(clique)
-                    yield from hunt.chase(clusters.centres[clique], hunt_work)
+                    heuristic_work = max(heuristic_work, search.work // 16)
+                    heuristic.record(clique)
+                    yield from heuristic.search_from(clusters.centres[clique], heuristic_work)
                 elif settled:
                     return Proved(tested)
-            for clique in hunt.finest(_POLISHED):
+            for clique in heuristic.finest(_POLISHED):
                 last_centres = clusters.centres[clique]
                 rows = [clusters.outer_rows(cluster, max(2, 400 // len(clique))) for cluster in clique]
-                yield from self._scout.polish(level, last_centres, np.concatenate(rows))
-            if not (yield from clusters.refine(search.hopeful(), hunt.to_split)):
+                yield from self._local_search.polish(level, last_centres, np.concatenate(rows))
+            if not (yield from clusters.refine(search.candidates(), heuristic.to_split)):
                 return _TOO_MANY_CLUSTERS
         return Proved(level.bound)
-
-    def _clique_search(self, graph: Graph, alive: np.ndarray) -> CliqueSearch:
-        return CliqueSearch(self._workers, graph, alive, self._objective.space.geometry.columns <= 2)
 
     def _is_included(self, rows: np.ndarray) -> np.ndarray | None:
         included = self._objective.membership.included

@@ -32,13 +32,13 @@ class Graph(NamedTuple):
         return Graph(self.adjacency, self.set_bits, self.rules.after(np.array([vertex])))
 
 
-def shrink(graph: Graph, alive: np.ndarray, heirs: np.ndarray, budget: int) -> tuple[bool, int]:
+def shrink(graph: Graph, alive: np.ndarray, dominators: np.ndarray, budget: int) -> tuple[bool, int]:
     """Reduce `alive` in place; returns whether it got to an end within the budget, and the work.
 
-    `heirs[u]` becomes the vertex that stands in for u, or −1 if u lies in no clique at all.
+    `dominators[u]` becomes the vertex that stands in for u, or −1 if u lies in no clique at all.
     """
     scratch = np.empty((2 + graph.rules.sets.shape[1], len(alive)), np.int64)
-    return _shrink(graph, alive, heirs, scratch, np.zeros(len(graph.rules.floors), np.int64), budget)
+    return _shrink(graph, alive, dominators, scratch, np.zeros(len(graph.rules.floors), np.int64), budget)
 
 
 def compact(graph: Graph, alive: np.ndarray) -> tuple[Graph, np.ndarray, int]:
@@ -85,7 +85,7 @@ def _has_enough(graph: Graph, vertex: int, neighbours: np.ndarray) -> bool:
 
 
 @step
-def _heir(graph: Graph, neighbours: np.ndarray, rivals: np.ndarray) -> tuple[int, int]:
+def _dominator(graph: Graph, neighbours: np.ndarray, rivals: np.ndarray) -> tuple[int, int]:
     """A rival that is adjacent to all of `neighbours`, or −1; and how many were tried."""
     rival, tried = first_from(rivals, 0), 0
     while rival >= 0:
@@ -108,7 +108,7 @@ def _heir(graph: Graph, neighbours: np.ndarray, rivals: np.ndarray) -> tuple[int
 def _shrink(
     graph: Graph,
     alive: np.ndarray,
-    heirs: np.ndarray,
+    dominators: np.ndarray,
     scratch: np.ndarray,
     no_counts: np.ndarray,
     budget: int,
@@ -119,13 +119,13 @@ def _shrink(
     work, settled = 0, False
     while not settled and work < budget:
         before = count_common(alive, alive)
-        work += _drop_the_needless(graph, alive, heirs, scratch)
+        work += _drop_the_needless(graph, alive, dominators, scratch)
         settled = (before - count_common(alive, alive)) * _WORTH_A_ROUND <= before
     return settled, work
 
 
 @step
-def _drop_the_needless(graph: Graph, alive: np.ndarray, heirs: np.ndarray, scratch: np.ndarray) -> int:
+def _drop_the_needless(graph: Graph, alive: np.ndarray, dominators: np.ndarray, scratch: np.ndarray) -> int:
     """Drop each vertex with too few neighbours, or whose place another can take in any clique.
 
     v can take u's place if it is adjacent to every living neighbour of u (so it is not one itself), and in
@@ -149,7 +149,7 @@ def _drop_the_needless(graph: Graph, alive: np.ndarray, heirs: np.ndarray, scrat
             continue
         work += passes * (words + 4) // 2
         bitset.intersect_into(neighbours, alive, graph.adjacency[at(vertex)])
-        heir = -1
+        dominator = -1
         if _has_enough(graph, vertex, neighbours):
             for word in range(words):
                 rivals[word] = alive[word] & ~neighbours[word]
@@ -160,11 +160,11 @@ def _drop_the_needless(graph: Graph, alive: np.ndarray, heirs: np.ndarray, scrat
                     rivals[word] &= graph.set_bits[s, word] | (
                         uncapped[column, word] if rules.floors[s] <= 0 else 0
                     )
-            heir, tried = _heir(graph, neighbours, rivals)
+            dominator, tried = _dominator(graph, neighbours, rivals)
             work += tried * (words // 2 + 20)
-            if heir < 0:
+            if dominator < 0:
                 continue
-        heirs[vertex] = heir
+        dominators[vertex] = dominator
         discard(alive, vertex)
     return work
 

@@ -1,7 +1,7 @@
 """The smallest distance between two picks (p-dispersion). A pair of two included rows does not count."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,12 +9,15 @@ import numpy as np
 from freewidth.deadline import Deadline
 from freewidth.kernels.workers import Job, Workers
 from freewidth.objectives.farthest_first import FarthestFirst
+from freewidth.objectives.maxmin.tuning import MaxMinTuning
 from freewidth.quota.model import Quota
 from freewidth.search.engine import Engine
 
 
 @dataclass(frozen=True)
 class MaxMin(FarthestFirst):
+    tuning: MaxMinTuning = field(default_factory=MaxMinTuning)
+
     @property
     def earlier_batch(self) -> np.ndarray:
         """The rows whose distances to each other are left out. If all k are included, they count."""

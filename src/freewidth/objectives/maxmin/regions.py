@@ -11,28 +11,27 @@ from freewidth.objectives.maxmin.graph import Graph
 _SEEDS = 20
 
 
-def opposed_sets(graph: Graph, alive: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, int]:
-    """Two sets with no edge between them and much of the shares in each; every clique avoids one of them.
+def opposed_sets(graph: Graph, alive: np.ndarray, fractions: np.ndarray) -> tuple[np.ndarray, int]:
+    """Two sets with no edge between them and large fractions in each; every clique avoids one of them.
 
     Both are empty if none of the least decided vertices lacks an edge.
     """
     vertices = bitset.items(alive)
-    undecided = vertices[np.argsort(-np.minimum(shares, 1 - shares)[vertices], kind="stable")]
-    weighty = bitset.pack(shares > WEIGHTY) & alive
+    undecided = vertices[np.argsort(-np.minimum(fractions, 1 - fractions)[vertices], kind="stable")]
+    weighty = bitset.pack(fractions > WEIGHTY) & alive
     best = np.zeros((2, len(alive)), np.int64)
-    work = _oppose(
-        graph.adjacency, alive, weighty, shares, undecided[:_SEEDS], best, np.empty((3, len(alive)), np.int64)
-    )
+    scratch = np.empty((3, len(alive)), np.int64)
+    work = _oppose(graph.adjacency, alive, weighty, fractions, undecided[:_SEEDS], best, scratch)
     return best, work
 
 
 @step
-def _mass(shares: np.ndarray, vertices: np.ndarray, within: np.ndarray) -> float:
+def _mass(fractions: np.ndarray, vertices: np.ndarray, within: np.ndarray) -> float:
     total = 0.0
     for word in range(len(vertices)):
         bits = vertices[word] & within[word]
         while bits:
-            total += shares[at(word * 64 + lowest_bit(bits))]
+            total += fractions[at(word * 64 + lowest_bit(bits))]
             bits &= bits - 1
     return total
 
@@ -42,12 +41,12 @@ def _oppose(
     adjacency: np.ndarray,
     alive: np.ndarray,
     weighty: np.ndarray,
-    shares: np.ndarray,
+    fractions: np.ndarray,
     seeds: np.ndarray,
     best: np.ndarray,
     scratch: np.ndarray,
 ) -> int:
-    """Grow a set from each seed, each time by the vertex that costs the opposite set least for its share."""
+    """Grow a set from each seed, each time by the vertex that costs the opposite least for its fraction."""
     near, opposite, heavy = scratch[0], scratch[1], scratch[2]
     best_merit, work = 0.0, 0
     for seed in seeds:
@@ -57,9 +56,9 @@ def _oppose(
         vertex, near_mass = seed, 0.0
         while vertex >= 0 and near_mass < 0.7:
             add(near, vertex)
-            near_mass += shares[vertex]
+            near_mass += fractions[vertex]
             keep_others(opposite, adjacency[at(vertex)], vertex)
-            mass = _mass(shares, opposite, opposite)
+            mass = _mass(fractions, opposite, opposite)
             merit = min(near_mass, 1.0) * mass
             if merit > best_merit:
                 best_merit = merit
@@ -72,7 +71,7 @@ def _oppose(
                 while bits:
                     other = word * 64 + lowest_bit(bits)
                     bits &= bits - 1
-                    cost = _mass(shares, heavy, adjacency[other]) / shares[other]
+                    cost = _mass(fractions, heavy, adjacency[other]) / fractions[other]
                     work += 20 + 2 * len(heavy)
                     if cost < cheapest:
                         vertex, cheapest = other, cost

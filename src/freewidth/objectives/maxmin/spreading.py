@@ -22,13 +22,9 @@ def spread_out(
     """A selection under the quota that is no worse; `rows` itself if nothing moved."""
     space, membership = objective.space, objective.membership
     candidates = _candidates(objective, rows)
-    lengths = np.concatenate(
-        (
-            yield from workers.sweep(
-                lambda span: space.block(rows[span], candidates), len(rows), len(candidates) * space.pair_work
-            )
-        )
-    )
+    work_each = len(candidates) * space.pair_work
+    blocks = yield from workers.sweep(lambda span: space.block(rows[span], candidates), len(rows), work_each)
+    lengths = np.concatenate(blocks)
     if lengths.min(axis=0).max() <= _WIDE_HOLE * value:
         return rows
     places, sets = candidates.searchsorted(rows), membership.cell_sets[membership.cell_of[candidates]]
@@ -61,10 +57,8 @@ def spread_out(
 
 def _candidates(objective: MaxMin, rows: np.ndarray) -> np.ndarray:
     """The whole pool, or as large a sample of it as is quick to measure, with some rows of every cell."""
-    size, count = (
-        objective.space.size,
-        max(2 * objective.k, _MOST_DISTANCES // (objective.k * objective.space.pair_work)),
-    )
+    size = objective.space.size
+    count = max(2 * objective.k, _MOST_DISTANCES // (objective.k * objective.space.pair_work))
     if size <= count:
         return np.arange(size)
     rng, cell_of = np.random.default_rng(0), objective.membership.cell_of

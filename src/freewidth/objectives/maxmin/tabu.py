@@ -203,11 +203,8 @@ def _run(
         elif clashing and not settle:
             weight = max(_CLASH // 2, weight - weight // 8)
             if walk.leap[0] > 0 and now - reached_at > k + 50:
-                walk.leap[0], reached_at, retake = (
-                    (walk.leap[0] / 4 if walk.leap[0] > _LEAST_LEAP else 0.0),
-                    now,
-                    True,
-                )
+                walk.leap[0] = walk.leap[0] / 4 if walk.leap[0] > _LEAST_LEAP else 0.0
+                reached_at, retake = now, True
         else:
             found, settle, weight = True, False, _CLASH
             for place in range(k):

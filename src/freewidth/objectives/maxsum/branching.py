@@ -44,12 +44,8 @@ def _drop(node: Node, scratch: Scratch, place: int) -> None:
     """Rule out one free item. The last free item takes its place."""
     node.sizes[FREE] -= 1
     end = node.sizes[FREE]
-    node.items[place], node.shares[place], node.base[place] = (
-        node.items[end],
-        node.shares[end],
-        node.base[end],
-    )
-    scratch.slopes[place] = scratch.slopes[end]
+    node.items[place], node.fractions[place] = node.items[end], node.fractions[end]
+    node.base[place], scratch.slopes[place] = node.base[end], scratch.slopes[end]
 
 
 @step
@@ -116,7 +112,7 @@ def _fix_by_reduced_cost(model: Model, node: Node, scratch: Scratch, cut: float,
     moved = False
     for place in range(node.sizes[FREE] - 1, -1, -1):
         if cut - scratch.slopes[place] >= room:
-            moved |= node.shares[place] > 0
+            moved |= node.fractions[place] > 0
             _drop(node, scratch, place)
         elif scratch.slopes[place] - cut >= room and node.sizes[PICKED] < model.rules.need:
             moved = True
@@ -126,11 +122,11 @@ def _fix_by_reduced_cost(model: Model, node: Node, scratch: Scratch, cut: float,
 
 @step
 def _branching_place(node: Node, scratch: Scratch, cut: float) -> int:
-    """The undecided item with the largest share, or else the whole one that the bound is surest of."""
+    """The undecided item with the largest fraction, or else the whole one that the bound is surest of."""
     best, best_merit = 0, -np.inf
     for place in range(node.sizes[FREE]):
-        share = node.shares[place]
-        merit = share if share < 1 - 1e-6 else 1e-7 * (1 - 1 / (2 + abs(scratch.slopes[place] - cut)))
+        fraction = node.fractions[place]
+        merit = fraction if fraction < 1 - 1e-6 else 1e-7 * (1 - 1 / (2 + abs(scratch.slopes[place] - cut)))
         if merit > best_merit:
             best, best_merit = place, merit
     return best

@@ -1,9 +1,9 @@
-"""A hull that is raised above the links between near rows, which no good selection holds together anyway.
+"""A concave reformulation raised above the links between near rows, which good selections avoid anyway.
 
 Any matrix that is concave and no smaller than the links gives a valid bound. The best one is the dual of
 the doubly non-negative relaxation, in which Y stands for xxᵀ. It is approached here by the splitting method
-of Oliveira, Wolkowicz and Xu, in single precision. Nothing rests on that method: its answer is raised to
-the links and made concave afterwards.
+of Oliveira, Wolkowicz and Xu (2018), in single precision. Nothing rests on that method: its answer is raised
+to the links and made concave afterwards.
 """
 
 from dataclasses import dataclass
@@ -11,36 +11,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.kernels.workers import Job, Shared
-from freewidth.objectives.maxsum.hull import concave_diagonal, eigenvalue_work
-from freewidth.objectives.maxsum.part import Part
+from freewidth.objectives.maxsum.reformulation import concave_diagonal, eigenvalue_work, project
 from freewidth.objectives.maxsum.relaxation import Model
+from freewidth.objectives.maxsum.subproblem import Subproblem
 from freewidth.quota.model import Quota
 
 _CORNER = 3.0  # Y is bordered by this multiple of x
 _PENALTY = 15.0
 _DAMPING = 0.85
-
-
-FIRST_STEPS, LATER_STEPS = 60, 20
+_LATER_STEPS = 20
 _MOST_KEPT = 24
 
 
 @dataclass(frozen=True)
 class Lifted:
     rows: np.ndarray
-    hull: np.ndarray
+    quadratic: np.ndarray
     diagonal: np.ndarray
 
     def applied_to(self, model: Model, rows: np.ndarray) -> Model | None:
-        """A hull is valid on any subset of its rows, under any quota."""
+        """A lift is valid on any subset of its rows, under any quota."""
         places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
         if (self.rows[places] != rows).any():
             return None
-        return model._replace(hull=self.hull[places].take(places, axis=1), diagonal=self.diagonal[places])
+        quadratic = self.quadratic[places].take(places, axis=1)
+        return model._replace(quadratic=quadratic, diagonal=self.diagonal[places])
 
 
 class Lifts:
-    """Lifts hulls one at a time, each from where the last one ended, and keeps one for each quota."""
+    """Makes one lift at a time, each from where the last one ended, and keeps one for each quota."""
 
     def __init__(self) -> None:
         self._last: _Splitting | None = None
@@ -53,27 +52,26 @@ class Lifts:
     def forget(self, quota: Quota) -> None:
         self._kept.pop(id(quota), None)
 
-    def lift(self, core: Part, quota: Quota, shares: np.ndarray) -> Job[Lifted]:
+    def lift(self, core: Subproblem, quota: Quota, fractions: np.ndarray) -> Job[Lifted]:
         while self._under_way is not None:
             yield from self._under_way.result()
         done: list[Lifted] = []
-        self._under_way = Shared(self._lift(core, quota, shares, done))
+        self._under_way = Shared(self._lift(core, quota, fractions, done))
         yield from self._under_way.result()
         return done[0]
 
-    def _lift(self, core: Part, quota: Quota, shares: np.ndarray, done: list[Lifted]) -> Job[None]:
-        splitting = _Splitting(core.rows, core.model(quota), core.gains, shares)
+    def _lift(self, core: Subproblem, quota: Quota, fractions: np.ndarray, done: list[Lifted]) -> Job[None]:
+        splitting = _Splitting(core.rows, core.model(quota), core.gains, fractions)
         resumed = self._last is not None and splitting.resume(self._last)
-        done.append(
-            Lifted(core.rows, *(yield from splitting.improve(LATER_STEPS if resumed else FIRST_STEPS)))
-        )
+        steps = _LATER_STEPS if resumed else core.objective.tuning.first_lift_steps
+        done.append(Lifted(core.rows, *(yield from splitting.improve(steps))))
         if len(self._kept) >= _MOST_KEPT:
             self._kept.popitem()
         self._kept[id(quota)], self._last, self._under_way = done[0], splitting, None
 
 
 class _Splitting:
-    def __init__(self, rows: np.ndarray, model: Model, gains: np.ndarray, shares: np.ndarray) -> None:
+    def __init__(self, rows: np.ndarray, model: Model, gains: np.ndarray, fractions: np.ndarray) -> None:
         self._rows, self._model, size = rows, model, len(gains)
         self._unit = float(model.links[~np.eye(size, dtype=np.bool_)].std()) or 1.0
         self._objective = np.zeros((size + 1, size + 1), np.float32)
@@ -81,11 +79,11 @@ class _Splitting:
         # Σx = need confines the bordered matrix to the face that this vector annuls.
         normal = np.concatenate(([-model.rules.need / _CORNER], np.ones(size)))
         self._normal = (normal / np.linalg.norm(normal)).astype(np.float32)
-        border = np.concatenate(([_CORNER], shares)).astype(np.float32)
+        border = np.concatenate(([_CORNER], fractions)).astype(np.float32)
         self._point = np.outer(border, border)
-        self._set_shares(self._point, shares)
+        self._set_fractions(self._point, fractions)
         self._dual = self._objective.copy()
-        self._prices = np.zeros(len(model.rules.floors))
+        self._quota_duals = np.zeros(len(model.rules.floors))
 
     def resume(self, earlier: "_Splitting") -> bool:
         """Start where another run ended, if it had the same seats and nearly all the same rows."""
@@ -98,7 +96,7 @@ class _Splitting:
         return True
 
     def improve(self, steps: int) -> Job[tuple[np.ndarray, np.ndarray]]:
-        """Take some more steps, and return a valid hull and its diagonal."""
+        """Take some more steps, and return a valid matrix and its diagonal."""
         for _ in range(steps):
             semidefinite = self._nearest_semidefinite(self._point + self._dual / _PENALTY)
             self._dual += _DAMPING * _PENALTY * (self._point - semidefinite)
@@ -106,36 +104,34 @@ class _Splitting:
             self._dual += _DAMPING * _PENALTY * (self._point - semidefinite)
             yield eigenvalue_work(len(self._point))
         dual = self._unit * self._dual[1:, 1:].astype(np.float64)
-        hull = np.maximum(dual + dual.T, self._model.links)
-        np.fill_diagonal(hull, 0)
-        return hull, concave_diagonal(hull, 2 * dual.diagonal())
+        quadratic = np.maximum(dual + dual.T, self._model.links)
+        np.fill_diagonal(quadratic, 0)
+        return quadratic, concave_diagonal(quadratic, 2 * dual.diagonal())
 
     def _nearest_semidefinite(self, matrix: np.ndarray) -> np.ndarray:
         from scipy.linalg import eigh  # NumPy's would work in double precision
 
-        image = matrix @ self._normal
-        image -= 0.5 * (self._normal @ image) * self._normal
-        matrix -= np.outer(image, self._normal) + np.outer(self._normal, image)
+        project(matrix, self._normal)
         values, vectors = eigh(matrix.T, overwrite_a=True, check_finite=False, driver="evd")
         roots = vectors[:, values > 0] * np.sqrt(values[values > 0])
         return roots @ roots.T
 
     def _nearest_allowed(self, matrix: np.ndarray) -> np.ndarray:
-        """No entry below zero, and the same shares in the border and the diagonal, inside the quota."""
+        """No entry below zero, and the same fractions in the border and the diagonal, inside the quota."""
         rules = self._model.rules
         wanted = (matrix.diagonal()[1:] + 2 * _CORNER * matrix[0, 1:]) / (1 + 2 * _CORNER**2)
         sets, columns = rules.sets.ravel(), rules.sets.shape[1]
         for _ in range(4):
-            shares = np.clip(wanted + self._prices[rules.sets].sum(axis=1), 0, 1)
-            loads = np.bincount(sets, shares.repeat(columns), len(self._prices))
-            give = columns * (2 + np.bincount(sets, (shares > 0).repeat(columns), len(self._prices)))
-            unpriced = loads - give * self._prices
-            self._prices = (np.clip(unpriced, rules.floors, rules.caps) - unpriced) / give
+            fractions = np.clip(wanted + self._quota_duals[rules.sets].sum(axis=1), 0, 1)
+            loads = np.bincount(sets, fractions.repeat(columns), len(self._quota_duals))
+            give = columns * (2 + np.bincount(sets, (fractions > 0).repeat(columns), len(self._quota_duals)))
+            plain_loads = loads - give * self._quota_duals
+            self._quota_duals = (np.clip(plain_loads, rules.floors, rules.caps) - plain_loads) / give
         np.maximum(matrix, 0, out=matrix)
-        self._set_shares(matrix, shares)
+        self._set_fractions(matrix, fractions)
         return matrix
 
     @staticmethod
-    def _set_shares(matrix: np.ndarray, shares: np.ndarray) -> None:
-        matrix[0, 1:] = matrix[1:, 0] = _CORNER * shares
-        np.fill_diagonal(matrix, np.concatenate(([_CORNER**2], shares)))
+    def _set_fractions(matrix: np.ndarray, fractions: np.ndarray) -> None:
+        matrix[0, 1:] = matrix[1:, 0] = _CORNER * fractions
+        np.fill_diagonal(matrix, np.concatenate(([_CORNER**2], fractions)))

@@ -1,7 +1,7 @@
 """The sum of the distances between picks (maximum diversity)."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from freewidth.deadline import Deadline
 from freewidth.kernels.workers import Workers
 from freewidth.objectives.farthest_first import FarthestFirst
+from freewidth.objectives.maxsum.tuning import MaxSumTuning
 from freewidth.search.engine import Engine
 
 
@@ -19,6 +20,7 @@ class MaxSum(FarthestFirst):
 
     gains: np.ndarray | None = None
     pair_weight: float = 1.0
+    tuning: MaxSumTuning = field(default_factory=MaxSumTuning)
     sums_distances = True
 
     def value(self, rows: np.ndarray) -> float:

@@ -1,15 +1,16 @@
 """The concave relaxation of one node of the search, and the bound that it proves.
 
-Let U be the hull: concave on the plane Σx = need, and off its diagonal no smaller than the true links. Then
+Let U be a concave reformulation: concave on the plane Σx = need, and off its diagonal no smaller than the
+true links. Then
 
     F(x) = worth + Σ (base − diag(U)/2)·x + ½ xᵀUx
 
-is at least the value of every 0/1 point, and lies below its tangent at any y on that plane. Adding a price
+is at least the value of every 0/1 point, and lies below its tangent at any y on that plane. Adding a dual
 times (count − limit) for each set takes nothing from a point that meets the quota. What is left is linear,
 and for any cut θ no `need` items sum to more than θ·need + Σ max(0, slope − θ).
 
-So the bound is valid for every y, all prices and every cut. The search for good ones (pairwise steps on y,
-and the method of multipliers on the prices) only decides how tight it is.
+So the bound is valid for every y, all duals and every cut. The search for good ones (pairwise steps on y,
+and the method of multipliers on the duals) only decides how tight it is.
 
 Its terms can be far larger than their sum, so every bound is raised by what their rounding can come to.
 """
@@ -28,18 +29,17 @@ FREE, PICKED = 0, 1  # places in `Node.sizes`
 _STEPS_PER_BOUND = 4
 ROOT_LOOSENESS = 0.01
 _ROOT_SLICES = 4
-_EPSILON = 2.0**-52
 
 
 class Model(NamedTuple):
     links: np.ndarray  # [items, items]: what each pair adds to the value
-    hull: np.ndarray  # [items, items]: U, but with zeros on its diagonal
+    quadratic: np.ndarray  # [items, items]: U, but with zeros on its diagonal
     diagonal: np.ndarray  # U's diagonal
     longest: np.ndarray  # [items, few]: half the sum of each item's 1, 2, … longest links
     rules: Rules
     stiffness: float  # of the penalty that steers y into the quota
     precision: float  # differences in slope below this are rounding
-    epsilon: float = _EPSILON
+    epsilon: float  # the rounding of one term
 
 
 class Node(NamedTuple):
@@ -51,15 +51,15 @@ class Node(NamedTuple):
     items: np.ndarray
     worth: np.ndarray  # [1]: the value of the picked items
     multipliers: np.ndarray  # [sets]
-    shares: np.ndarray  # y
+    fractions: np.ndarray  # y
     base: np.ndarray  # each free item's own gain, plus its links to the picked ones
 
 
 class Scratch(NamedTuple):
     gradient: np.ndarray  # of F
-    slopes: np.ndarray  # the gradient plus prices
-    loads: np.ndarray  # [sets]: counts plus shares
-    prices: np.ndarray  # [sets]
+    slopes: np.ndarray  # the gradient plus duals
+    loads: np.ndarray  # [sets]: counts plus fractions
+    duals: np.ndarray  # [sets]
     available: np.ndarray  # int64 [sets]
 
     @classmethod
@@ -69,13 +69,13 @@ class Scratch(NamedTuple):
 
 
 def root_rows(
-    model: Model, worth: float, gains: np.ndarray, shares: np.ndarray, multipliers: np.ndarray
+    model: Model, worth: float, gains: np.ndarray, fractions: np.ndarray, multipliers: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The two rows of a node at which every item is free."""
     size, unset = len(gains), len(multipliers) + model.rules.need
     return (
         np.concatenate(([size, 0], np.zeros(unset, np.int64), np.arange(size))),
-        np.concatenate(([worth], multipliers, shares, gains)),
+        np.concatenate(([worth], multipliers, fractions, gains)),
     )
 
 
@@ -105,7 +105,7 @@ def node_of(model: Model, wholes: np.ndarray, reals: np.ndarray) -> Node:
 def _count_in(model: Model, node: Node, scratch: Scratch, place: int, amount: float) -> None:
     """Bring the gradient and the loads up to date with this much more of one item."""
     item, items, gradient = node.items[place], node.items, scratch.gradient
-    row = model.hull[item]
+    row = model.quadratic[item]
     for other in range(node.sizes[FREE]):
         gradient[other] += amount * row[at(items[other])]
     gradient[place] += amount * model.diagonal[item]
@@ -114,27 +114,27 @@ def _count_in(model: Model, node: Node, scratch: Scratch, place: int, amount: fl
 
 
 @step
-def _price(model: Model, node: Node, scratch: Scratch) -> tuple[int, int, float]:
-    """Set prices and slopes. Returns the steepest item that can grow, the flattest that can shrink, and the
+def _set_duals(model: Model, node: Node, scratch: Scratch) -> tuple[int, int, float]:
+    """Set duals and slopes. Returns the steepest item that can grow, the flattest that can shrink, and the
     largest size of a gradient."""
-    rules, priced = model.rules, False
+    rules, has_duals = model.rules, False
     for s in range(len(rules.floors)):
         wanted = scratch.loads[s] - node.multipliers[s] / model.stiffness
         floor = rules.floors[s] if rules.floors[s] > node.counts[s] else -np.inf
         cap = rules.caps[s] if rules.caps[s] < rules.need else np.inf
-        scratch.prices[s] = model.stiffness * (min(max(wanted, floor), cap) - wanted)
-        priced |= scratch.prices[s] != 0
+        scratch.duals[s] = model.stiffness * (min(max(wanted, floor), cap) - wanted)
+        has_duals |= scratch.duals[s] != 0
     up, down, steepest, flattest, peak = -1, -1, -np.inf, np.inf, 0.0
     for place in range(node.sizes[FREE]):
         slope = scratch.gradient[place]
         peak = max(peak, abs(slope))
-        if priced:
+        if has_duals:
             for column in range(rules.sets.shape[1]):
-                slope += scratch.prices[at(rules.sets[at(node.items[place]), column])]
+                slope += scratch.duals[at(rules.sets[at(node.items[place]), column])]
         scratch.slopes[place] = slope
-        if slope > steepest and node.shares[place] < 1:
+        if slope > steepest and node.fractions[place] < 1:
             up, steepest = place, slope
-        if node.shares[place] > 0 and slope < flattest:
+        if node.fractions[place] > 0 and slope < flattest:
             down, flattest = place, slope
     return up, down, peak
 
@@ -143,9 +143,9 @@ def _price(model: Model, node: Node, scratch: Scratch) -> tuple[int, int, float]
 def _best_step(model: Model, node: Node, scratch: Scratch, up: int) -> tuple[int, float]:
     """The item to take from for the sake of `up`, and how much, by the most gain on a parabola."""
     rules, rising = model.rules, node.items[up]
-    row, best, best_gain, best_amount = model.hull[rising], -1, 0.0, 0.0
+    row, best, best_gain, best_amount = model.quadratic[rising], -1, 0.0, 0.0
     for place in range(node.sizes[FREE]):
-        if node.shares[place] > 0 and scratch.slopes[place] < scratch.slopes[up]:
+        if node.fractions[place] > 0 and scratch.slopes[place] < scratch.slopes[up]:
             item, rise = node.items[place], scratch.slopes[up] - scratch.slopes[place]
             bend = max(2 * row[at(item)] - model.diagonal[rising] - model.diagonal[at(item)], model.precision)
             for column in range(rules.sets.shape[1]):
@@ -168,26 +168,26 @@ def _is_limited(rules: Rules, node: Node, s: int) -> int:
 def _rounding(model: Model, node: Node, scratch: Scratch, peak: float, passes: int) -> float:
     """More than a bound can be off, where no gradient or part of one was larger than `peak` on the way."""
     terms = abs(node.worth[0]) + model.rules.need * peak
-    for price in scratch.prices:
-        terms += model.rules.need * abs(price)
+    for dual in scratch.duals:
+        terms += model.rules.need * abs(dual)
     return model.epsilon * (256 + passes / 4) * terms
 
 
 @step
 def _bound(model: Model, node: Node, scratch: Scratch, cut: float) -> tuple[float, float]:
-    """The bound, and how much of it is owed to y not being the best point at these prices."""
+    """The bound, and how much of it is owed to y not being the best point at these duals."""
     rules, bound, shortfall = model.rules, node.worth[0] + cut * (model.rules.need - node.sizes[PICKED]), 0.0
     for place in range(node.sizes[FREE]):
-        excess, share = scratch.slopes[place] - cut, node.shares[place]
-        bound += max(excess, 0.0)
-        shortfall += max(excess, 0.0) - excess * share
-        if share > 0:
+        reduced_cost, fraction = scratch.slopes[place] - cut, node.fractions[place]
+        bound += max(reduced_cost, 0.0)
+        shortfall += max(reduced_cost, 0.0) - reduced_cost * fraction
+        if fraction > 0:
             item = at(node.items[place])
-            bound -= 0.5 * share * (scratch.gradient[place] - node.base[place] + 0.5 * model.diagonal[item])
+            curved = scratch.gradient[place] - node.base[place] + 0.5 * model.diagonal[item]
+            bound -= 0.5 * fraction * curved
     for s in range(len(rules.floors)):
-        bound += scratch.prices[s] * (
-            node.counts[s] - (rules.floors[s] if scratch.prices[s] > 0 else rules.caps[s])
-        )
+        limit = rules.floors[s] if scratch.duals[s] > 0 else rules.caps[s]
+        bound += scratch.duals[s] * (node.counts[s] - limit)
     return bound, shortfall
 
 
@@ -199,7 +199,7 @@ def relax(
 
     There must be more free items than seats. Returns the bound, its cut and the number of passes made.
     """
-    shares, missing, passes = node.shares, float(model.rules.need - node.sizes[PICKED]), 0
+    fractions, missing, passes = node.fractions, float(model.rules.need - node.sizes[PICKED]), 0
     for s in range(len(scratch.loads)):
         scratch.loads[s] = node.counts[s]
     peak = 0.0
@@ -208,19 +208,19 @@ def relax(
         scratch.gradient[place] = node.base[place] - 0.5 * diagonal
         peak = max(peak, abs(node.base[place]) + abs(diagonal))
     for place in range(node.sizes[FREE]):
-        if shares[place] > 0:
-            _count_in(model, node, scratch, place, shares[place])
-            missing -= shares[place]
+        if fractions[place] > 0:
+            _count_in(model, node, scratch, place, fractions[place])
+            missing -= fractions[place]
             passes += 1
     taken = 0
     while True:
-        up, down, steepest = _price(model, node, scratch)
+        up, down, steepest = _set_duals(model, node, scratch)
         peak, passes = max(peak, steepest), passes + 5
         rise = fall = 0.0
         if missing > 1e-14:  # y must lie on the plane before it can give a bound
-            rise = min(missing, 1 - shares[up])
+            rise = min(missing, 1 - fractions[up])
         elif missing < -1e-14:
-            fall = min(-missing, shares[down])
+            fall = min(-missing, fractions[down])
         else:
             level = scratch.slopes[up] <= scratch.slopes[down] + model.precision
             if level or taken % _STEPS_PER_BOUND == 0 or taken >= steps:
@@ -228,31 +228,27 @@ def relax(
                 bound, shortfall = _bound(model, node, scratch, cut)
                 bound += _rounding(model, node, scratch, peak, passes)
                 drift = 0.0
-                for s in range(len(scratch.prices)):
-                    drift += abs(scratch.prices[s] - node.multipliers[s])
+                for s in range(len(scratch.duals)):
+                    drift += abs(scratch.duals[s] - node.multipliers[s])
                 settled = level and drift <= model.precision
-                if (
-                    bound <= cutoff
-                    or settled
-                    or taken >= steps
-                    or shortfall + drift <= looseness * (bound - cutoff)
-                ):
+                is_tight = shortfall + drift <= looseness * (bound - cutoff)
+                if bound <= cutoff or settled or taken >= steps or is_tight:
                     return bound, cut, passes
                 if level or scratch.slopes[up] - scratch.slopes[down] < drift:
-                    for s in range(len(scratch.prices)):
-                        node.multipliers[s] = scratch.prices[s]
+                    for s in range(len(scratch.duals)):
+                        node.multipliers[s] = scratch.duals[s]
                     taken += 1
                     continue
             taken += 1
             down, amount = _best_step(model, node, scratch, up)
             if down >= 0:
-                rise = fall = min(amount, 1 - shares[up], shares[down])
+                rise = fall = min(amount, 1 - fractions[up], fractions[down])
         missing -= rise - fall
         if rise > 0:
-            shares[up] = 1.0 if rise >= 1 - shares[up] else shares[up] + rise
+            fractions[up] = 1.0 if rise >= 1 - fractions[up] else fractions[up] + rise
             _count_in(model, node, scratch, up, rise)
         if fall > 0:
-            shares[down] -= fall
+            fractions[down] -= fall
             _count_in(model, node, scratch, down, -fall)
 
 
@@ -272,23 +268,21 @@ def _relax_root(
 class Relaxed(NamedTuple):
     bound: float
     cut: float
-    shares: np.ndarray
-    prices: np.ndarray
-    excess: (
-        np.ndarray
-    )  # of each item's slope over the cut: what the bound loses if the item goes the other way
+    fractions: np.ndarray
+    duals: np.ndarray
+    reduced_costs: np.ndarray  # slope less cut: what the bound loses if the item goes the other way
 
 
 def relax_root(
-    model: Model, worth: float, gains: np.ndarray, shares: np.ndarray, cutoff: float
+    model: Model, worth: float, gains: np.ndarray, fractions: np.ndarray, cutoff: float
 ) -> Job[Relaxed]:
-    """Solve the relaxation with every item free, starting from these shares."""
-    size, sets = len(shares), len(model.rules.floors)
-    wholes, reals = root_rows(model, worth, gains, shares, np.zeros(sets))
+    """Solve the relaxation with every item free, starting from these fractions."""
+    size, sets = len(fractions), len(model.rules.floors)
+    wholes, reals = root_rows(model, worth, gains, fractions, np.zeros(sets))
     scratch, steps = Scratch.of(model), min(SLICE // (6 * (size + sets)), 2000 + 20 * size)
     for _ in range(_ROOT_SLICES):
         bound, cut, passes = _relax_root(model, wholes, reals, scratch, cutoff, ROOT_LOOSENESS, steps)
         yield passes * (size + sets) + 50_000
         if passes < 5 * steps:
             break
-    return Relaxed(bound, cut, reals[1 + sets :][:size], scratch.prices, scratch.slopes - cut)
+    return Relaxed(bound, cut, reals[1 + sets :][:size], scratch.duals, scratch.slopes - cut)

@@ -1,4 +1,4 @@
-"""Tabu search by swaps for a large sum. It proves nothing."""
+"""Tabu search (Glover, 1989) by swaps for a large sum. It proves nothing."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class _Walk(NamedTuple):
     links: np.ndarray
     members: np.ndarray
     best: np.ndarray
-    pulls: np.ndarray  # each item's own gain, plus its links to the members
+    contributions: np.ndarray  # each item's own gain, plus its links to the members
     out_until: np.ndarray  # [items]
     stay_until: np.ndarray  # [members]
     counts: np.ndarray
@@ -29,9 +29,9 @@ def improve(
     gains: np.ndarray,
     rules: Rules,
     start: np.ndarray,
-    rng: np.random.Generator,
     patience: int,
     work: int,
+    rng: np.random.Generator,
 ) -> tuple[np.ndarray | None, int]:
     """The best selection that meets the rules on a walk from `start`, if any does; and the work done.
 
@@ -76,28 +76,28 @@ def _best_swap(walk: _Walk, rules: Rules, now: int, broken: bool, record: float)
 
     A tabu swap is allowed if it gains more than `record`.
     """
-    weakest, work = np.inf, len(walk.pulls)
+    weakest, work = np.inf, len(walk.contributions)
     for member in walk.members:
-        weakest = min(weakest, walk.pulls[member])
+        weakest = min(weakest, walk.contributions[member])
     short = False
     for s in range(len(walk.counts)):
         short |= walk.counts[s] < rules.floors[s]
     best_place, best_entrant, best_change, best_gain = -1, -1, 1, -np.inf
-    first = random_below(walk.random_state, len(walk.pulls))
-    for offset in range(first, first + len(walk.pulls)):
-        entrant = offset if offset < len(walk.pulls) else offset - len(walk.pulls)
-        pull = walk.pulls[at(entrant)]
+    first = random_below(walk.random_state, len(walk.contributions))
+    for offset in range(first, first + len(walk.contributions)):
+        entrant = offset if offset < len(walk.contributions) else offset - len(walk.contributions)
+        contribution = walk.contributions[at(entrant)]
         if walk.out_until[at(entrant)] == _MEMBER or (short and not _is_wanted(rules, walk.counts, entrant)):
             continue
-        # Links are never negative, so no swap gains more than the difference in pull.
+        # Links are never negative, so no swap gains more than the difference in contribution.
         floor = best_gain if best_change <= (-1 if broken else 0) else -np.inf
-        if pull - weakest <= floor:
+        if contribution - weakest <= floor:
             continue
         links, barred = walk.links[at(entrant)], walk.out_until[at(entrant)] > now
         work += len(walk.members) * (8 if floor == -np.inf else 1)
         for place in range(len(walk.members)):
             leaver = walk.members[place]
-            gain = pull - walk.pulls[at(leaver)] - links[at(leaver)]
+            gain = contribution - walk.contributions[at(leaver)] - links[at(leaver)]
             if gain > floor and (gain > record or not (barred or walk.stay_until[place] > now)):
                 change = _breach_change(rules, walk.counts, leaver, entrant)
                 if change < best_change or (change == best_change and gain > best_gain):
@@ -109,12 +109,12 @@ def _best_swap(walk: _Walk, rules: Rules, now: int, broken: bool, record: float)
 def _spread(walk: _Walk, item: int, sign: int) -> None:
     links = walk.links[item]
     for other in range(len(links)):
-        walk.pulls[other] += sign * links[other]
+        walk.contributions[other] += sign * links[other]
 
 
 @kernel
 def _improve(walk: _Walk, rules: Rules, patience: int, work: int) -> tuple[bool, int]:
-    size, k = len(walk.pulls), len(walk.members)
+    size, k = len(walk.contributions), len(walk.members)
     for member in walk.members:
         _spread(walk, member, 1)
         tally(rules, member, walk.counts, 1)
@@ -122,16 +122,15 @@ def _improve(walk: _Walk, rules: Rules, patience: int, work: int) -> tuple[bool,
     value, best_value, now, last_gain, done = 0.0, -np.inf, 0, 0, size * k // 3
     while True:
         broken = total_breach(rules, walk.counts) > 0
-        if not broken and value > best_value + 1e-12 * abs(walk.pulls[walk.members[0]]):
+        if not broken and value > best_value + 1e-12 * abs(walk.contributions[walk.members[0]]):
             best_value, last_gain = value, now
             copy_into(walk.best, walk.members)
         found = best_value > -np.inf
-        if done > (work + size * k if found else _LONGEST_MENDING) or now - last_gain > patience + (
-            0 if found else 2 * k
-        ):
+        most_work = work + size * k if found else _LONGEST_MENDING
+        if done > most_work or now - last_gain > patience + (0 if found else 2 * k):
             return found, done
         now += 1
-        record = np.inf if broken else best_value - value + 1e-12 * abs(walk.pulls[walk.members[0]])
+        record = np.inf if broken else best_value - value + 1e-12 * abs(walk.contributions[walk.members[0]])
         place, entrant, scanning = _best_swap(walk, rules, now, broken, record)
         done += scanning + size + 4 * k + 50
         if (now - last_gain) % 400 > 396 or place < 0:  # a kick, to leave a region that has gone stale
@@ -139,7 +138,7 @@ def _improve(walk: _Walk, rules: Rules, patience: int, work: int) -> tuple[bool,
             if walk.out_until[entrant] == _MEMBER:
                 continue
         leaver = walk.members[place]
-        value += walk.pulls[entrant] - walk.pulls[leaver] - walk.links[entrant, leaver]
+        value += walk.contributions[entrant] - walk.contributions[leaver] - walk.links[entrant, leaver]
         _spread(walk, leaver, -1)
         _spread(walk, entrant, 1)
         tally(rules, leaver, walk.counts, -1)

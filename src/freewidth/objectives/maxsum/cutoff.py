@@ -10,15 +10,15 @@ _SUM_ROUNDING = 1e-13  # of a sum of links, none of which is negative
 
 
 @dataclass(frozen=True)
-class Question:
-    """Is anything under the level's quota better than both its best selection and the target?"""
+class Cutoff:
+    """The value above which a selection would beat both the level's best and the target."""
 
     objective: MaxSum
     level: LevelState
     target: float
 
     @property
-    def cutoff(self) -> float:
+    def value(self) -> float:
         """A branch whose bound is at most this holds nothing better. Bounds allow for their own rounding."""
         best = self._best
         return (math.floor(best) if self.objective.is_exact(best) else best) + self.lead
@@ -31,13 +31,13 @@ class Question:
         return self.objective.slack(self._best) / 2
 
     @property
-    def answered(self) -> Proved:
+    def proved(self) -> Proved:
         """What is shown once no branch above the cutoff is left."""
         return Proved(self._best)
 
     def record(self, bound: float) -> None:
         """Record a bound on all that the cutoff has not ruled out."""
-        if bound > self.cutoff:
+        if bound > self.value:
             self.level.update_bound(max(self._best, bound))
 
     @property

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from freewidth.arrays import spans
-from freewidth.geometry.distance_sums import pulls
+from freewidth.geometry.distance_sums import distance_sums
 from freewidth.kernels.workers import Job, Workers
+from freewidth.objectives.maxsum.copies import first_copies
 from freewidth.objectives.maxsum.objective import MaxSum
 from freewidth.objectives.maxsum.relaxation import Model
 from freewidth.quota.model import Quota
@@ -17,7 +18,7 @@ _FEW_SEATS = 6  # with no more than these left to fill, the longest links give a
 
 
 @dataclass(frozen=True)
-class Part:
+class Subproblem:
     objective: MaxSum
     chosen: np.ndarray
     worth: float  # of the chosen rows alone
@@ -29,7 +30,7 @@ class Part:
     @classmethod
     def of(
         cls, objective: MaxSum, workers: Workers, chosen: np.ndarray, rows: np.ndarray, shift: float
-    ) -> Job["Part"]:
+    ) -> Job["Subproblem"]:
         space, links = objective.space, np.empty((len(rows), len(rows)))
 
         def fill(span: slice) -> None:
@@ -38,12 +39,10 @@ class Part:
         yield from workers.sweep(fill, len(rows), 1 + len(rows) * space.pair_work // 2)
         gains = np.zeros(len(rows)) if objective.gains is None else objective.gains[rows]
         if len(chosen):
-            gains = gains + (
-                yield from pulls(space, workers, chosen, np.full(len(chosen), objective.pair_weight), rows)
-            )
-        return cls(
-            objective, chosen, objective.value(chosen) if len(chosen) else 0.0, rows, gains, links, shift
-        )
+            weights = np.full(len(chosen), objective.pair_weight)
+            gains = gains + (yield from distance_sums(space, workers, chosen, weights, rows))
+        worth = objective.value(chosen) if len(chosen) else 0.0
+        return cls(objective, chosen, worth, rows, gains, links, shift)
 
     @cached_property
     def _scales(self) -> tuple[float, float]:
@@ -68,14 +67,9 @@ class Part:
         return Rules.of(self.objective.membership, quota, self.objective.k - len(self.chosen), self.rows)
 
     def model(self, quota: Quota) -> Model:
-        return Model(
-            self.links,
-            self.links,
-            np.full(len(self.rows), -self.shift),
-            self._longest,
-            self.rules(quota),
-            *self._scales,
-        )
+        diagonal, rules = np.full(len(self.rows), -self.shift), self.rules(quota)
+        margin = self.objective.tuning.rounding_margin
+        return Model(self.links, self.links, diagonal, self._longest, rules, *self._scales, margin)
 
     def places(self, rows: np.ndarray) -> np.ndarray | None:
         """Where the rows of a selection stand, the chosen ones aside; None unless all are on offer."""
@@ -89,19 +83,12 @@ class Part:
 
     def twins(self, rules: Rules) -> np.ndarray:
         """A number for each row, the same for rows that can take each other's place under the rules."""
-        if self._copies is None:
-            return np.arange(len(self.rows))
-        return np.unique(np.column_stack([self._copies, rules.binding_sets()]), axis=0, return_inverse=True)[
-            1
-        ]
+        if (self._copies == np.arange(len(self.rows))).all():
+            return self._copies
+        traits = np.column_stack([self._copies, rules.binding_sets()])
+        return np.unique(traits, axis=0, return_inverse=True)[1]
 
     @cached_property
-    def _copies(self) -> np.ndarray | None:
-        """For each row, the first that has the same gain and the same links to all others, if any."""
-        touching = np.flatnonzero(np.count_nonzero(self.links == 0, axis=1) > 1)
-        copies = np.arange(len(self.rows))
-        for place in touching:
-            first = ((self.links[place] == 0) & (self.gains == self.gains[place])).argmax()
-            if (self.links[first] == self.links[place]).all():
-                copies[place] = first
-        return copies if len(touching) else None
+    def _copies(self) -> np.ndarray:
+        alike = (self.links == 0) & (self.gains == self.gains[:, None])
+        return first_copies(self.links, alike) if len(alike) else np.arange(0)

@@ -2,25 +2,23 @@
 
 import numpy as np
 
-from freewidth.geometry.space import Space
 from freewidth.kernels import bitset
 from freewidth.kernels.workers import Job
 from freewidth.objectives.maxmin.clusters import Clusters
 from freewidth.objectives.maxmin.graph import Graph
+from freewidth.objectives.maxmin.objective import MaxMin
 from freewidth.objectives.maxmin.tabu import Tabu
 
-MOST_HUNTED = 4000
 
-
-class Hunt:
+class CliqueHeuristic:
     def __init__(
-        self, space: Space, clusters: Clusters, graph: Graph, core: np.ndarray, rng: np.random.Generator
+        self, objective: MaxMin, clusters: Clusters, graph: Graph, core: np.ndarray, rng: np.random.Generator
     ) -> None:
-        self._space, self._clusters, self._graph, self._rng = space, clusters, graph, rng
+        self._space, self._clusters, self._graph, self._rng = objective.space, clusters, graph, rng
         self._core = core[np.argsort(clusters.kinds[core], kind="stable")]
         self._linked: np.ndarray | None = None
         self._found: list[tuple[float, np.ndarray]] = []
-        self._done = not graph.rules.need <= len(core) <= MOST_HUNTED
+        self._done = not graph.rules.need <= len(core) <= objective.tuning.most_for_heuristic
         self.to_split = np.zeros(len(clusters), np.bool_)
 
     @property
@@ -31,7 +29,7 @@ class Hunt:
         """The cliques whose centres come nearest to being a better selection, the nearest last."""
         return [clique for _, clique in sorted(self._found, key=lambda found: found[0])[-count:]]
 
-    def bag(self, clique: np.ndarray) -> None:
+    def record(self, clique: np.ndarray) -> None:
         """Flag the wider cluster of each pair whose centres are too near to be chosen together."""
         clusters = self._clusters
         clique = clique[np.argsort(clusters.radii[clique], kind="stable")]
@@ -42,7 +40,7 @@ class Hunt:
         self.to_split[coarse] = True
         self._done |= not len(coarse) or int(self.to_split.sum()) > len(clique) + len(clusters) // 8
 
-    def chase(self, rows: np.ndarray | None, work: int) -> Job[None]:
+    def search_from(self, rows: np.ndarray | None, work: int) -> Job[None]:
         """Walk from the clusters nearest to these rows, or from any, for as long as cliques turn up."""
         core, k = self._core, self._graph.rules.need
         if self._done:
@@ -65,4 +63,4 @@ class Hunt:
             found = yield from tabu.climb(0.5, work + 100 * k * len(core), enough=1.0)
             if found is None:
                 return
-            self.bag(core[found])
+            self.record(core[found])

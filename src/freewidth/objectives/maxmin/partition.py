@@ -12,7 +12,7 @@ SHELLS = 16
 START, STOP, CENTRE, KIND = range(4)  # the columns of a table of clusters
 
 
-class Layout(NamedTuple):
+class Partition(NamedTuple):
     geometry: Geometry
     rooted: bool  # whether the triangle inequality needs the roots of the distances
     rows: np.ndarray  # int32; each cluster is a run of them, the outermost first
@@ -21,16 +21,16 @@ class Layout(NamedTuple):
 
 
 @step
-def as_metric(layout: Layout, length: float) -> float:
-    return math.sqrt(length) if layout.rooted else length
+def as_metric(partition: Partition, length: float) -> float:
+    return math.sqrt(length) if partition.rooted else length
 
 
 @step
-def _measure_from(layout: Layout, row: int, rows: np.ndarray, out: np.ndarray) -> int:
+def _measure_from(partition: Partition, row: int, rows: np.ndarray, out: np.ndarray) -> int:
     """Distances from a row to a cluster's rows; returns the place of the farthest."""
     farthest, longest = 0, -1.0
     for place in range(len(rows)):
-        out[place] = distance(layout.geometry, row, rows[place])
+        out[place] = distance(partition.geometry, row, rows[place])
         if out[place] > longest:
             farthest, longest = place, out[place]
     return farthest
@@ -38,7 +38,7 @@ def _measure_from(layout: Layout, row: int, rows: np.ndarray, out: np.ndarray) -
 
 @kernel
 def describe_clusters(
-    layout: Layout,
+    partition: Partition,
     unit: float,
     table: np.ndarray,
     lengths: np.ndarray,
@@ -48,17 +48,18 @@ def describe_clusters(
     near, far = lengths[0], lengths[1]
     for cluster in range(len(table)):
         start, stop = table[cluster, START], table[cluster, STOP]
-        rows, reach, side = layout.rows[start:stop], layout.reach[start:stop], layout.side[start:stop]
+        rows, reach = partition.rows[start:stop], partition.reach[start:stop]
+        side = partition.side[start:stop]
         # Two rows far apart are the poles: each row joins the nearer, and the centre lies between them.
-        pole = _measure_from(layout, rows[0], rows, near)
-        _measure_from(layout, rows[pole], rows, far)
+        pole = _measure_from(partition, rows[0], rows, near)
+        _measure_from(partition, rows[pole], rows, far)
         centre, least = 0, np.inf
         for place in range(len(rows)):
             if max(near[place], far[place]) < least:
                 centre, least = place, max(near[place], far[place])
             moved[place] = 2 * rows[place] + (far[place] < near[place])
         table[cluster, CENTRE] = rows[centre]
-        radius = near[_measure_from(layout, rows[centre], rows, near)]
+        radius = near[_measure_from(partition, rows[centre], rows, near)]
         # A counting sort into shells puts the rim first.
         for shell in range(SHELLS + 1):
             shells[shell] = 0
@@ -72,7 +73,7 @@ def describe_clusters(
             shells[int(far[place])] += 1
             rows[target], side[target] = moved[place] >> 1, moved[place] & 1
             # Rounded up, and in units of the pool's width, so that float32 can hold it.
-            reach[target] = as_metric(layout, near[place]) / unit * (1 + 2e-7) + (
+            reach[target] = as_metric(partition, near[place]) / unit * (1 + 2e-7) + (
                 1e-37 if near[place] > 0 else 0.0
             )
         for place in range(len(rows) - 2, -1, -1):
@@ -80,17 +81,17 @@ def describe_clusters(
 
 
 @kernel
-def separate(layout: Layout, table: np.ndarray, waiting: np.ndarray, middles: np.ndarray) -> None:
+def separate(partition: Partition, table: np.ndarray, waiting: np.ndarray, middles: np.ndarray) -> None:
     """Put each cluster's first half before its second. Neither is empty unless all rows coincide."""
     for cluster in range(len(table)):
         middle, count = table[cluster, START], 0
         for place in range(table[cluster, START], table[cluster, STOP]):
-            if layout.side[place]:
-                waiting[count] = layout.rows[place]
+            if partition.side[place]:
+                waiting[count] = partition.rows[place]
                 count += 1
             else:
-                layout.rows[middle] = layout.rows[place]
+                partition.rows[middle] = partition.rows[place]
                 middle += 1
         for place in range(count):
-            layout.rows[middle + place] = waiting[place]
+            partition.rows[middle + place] = waiting[place]
         middles[cluster] = middle

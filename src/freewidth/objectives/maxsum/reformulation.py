@@ -1,12 +1,14 @@
 """Diagonals that make a matrix concave on the plane Σx = k. They change no 0/1 point's value.
 
 The larger the diagonal, the less a fractional point can gain over a whole one, and the tighter the bound.
+This is the reformulation of Billionnet and Elloumi (2007), with cheaper diagonals than theirs.
 """
 
 import numpy as np
 
 from freewidth.arrays import spans
 from freewidth.kernels.workers import Job
+from freewidth.objectives.maxsum.copies import first_copies
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _BLOCK = 64
@@ -27,26 +29,22 @@ def concavity_shift(matrix: np.ndarray) -> Job[float]:
     return shift + rounding
 
 
-def larger_diagonal(hull: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
+def larger_diagonal(quadratic: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
     """A diagonal that keeps a concave matrix concave and leaves no room for more in the same proportions."""
-    distinct, alone, weights = _room_on_diagonal(hull, diagonal)
+    distinct, alone, weights = _room_on_diagonal(quadratic, diagonal)
     larger = diagonal.copy()
-    larger[distinct] += (
-        alone
-        * weights
-        * max(0.0, _largest_multiple(hull[distinct][:, distinct], diagonal[distinct], weights))
-    )
+    multiple = _largest_multiple(quadratic[distinct][:, distinct], diagonal[distinct], weights)
+    larger[distinct] += alone * weights * max(0.0, multiple)
     return larger
 
 
-def larger_diagonal_by_trial(hull: np.ndarray, diagonal: np.ndarray) -> Job[np.ndarray]:
+def larger_diagonal_by_trial(quadratic: np.ndarray, diagonal: np.ndarray) -> Job[np.ndarray]:
     """Nearly `larger_diagonal`, in slices."""
-    distinct, alone, weights = _room_on_diagonal(hull, diagonal)
-    matrix, multiple, proven = hull[distinct][:, distinct], 0.25, 0.0
+    distinct, alone, weights = _room_on_diagonal(quadratic, diagonal)
+    matrix, multiple, proven = quadratic[distinct][:, distinct], 0.25, 0.0
     for change in (0.125, 0.0625, 0.0):
-        concave = yield from _is_concave(
-            matrix, diagonal[distinct] + multiple * weights + _cholesky_error(hull)
-        )
+        trial = diagonal[distinct] + multiple * weights + _cholesky_error(quadratic)
+        concave = yield from _is_concave(matrix, trial)
         proven = multiple if concave else proven
         multiple += change if concave else -change
     larger = diagonal.copy()
@@ -54,37 +52,41 @@ def larger_diagonal_by_trial(hull: np.ndarray, diagonal: np.ndarray) -> Job[np.n
     return larger
 
 
-def concave_diagonal(hull: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
+def concave_diagonal(quadratic: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
     """The diagonal, moved up or down as a whole to where any matrix is just concave."""
-    return diagonal + _largest_multiple(hull, diagonal, np.ones(len(hull)))
+    return diagonal + _largest_multiple(quadratic, diagonal, np.ones(len(quadratic)))
 
 
-def _largest_multiple(hull: np.ndarray, diagonal: np.ndarray, weights: np.ndarray) -> float:
+def project(matrix: np.ndarray, normal: np.ndarray, eigenvalue: float = 0.0) -> None:
+    """Project a symmetric matrix, in place, onto the plane of a unit normal, which gets this eigenvalue."""
+    image = matrix @ normal
+    image -= 0.5 * (normal @ image + eigenvalue) * normal
+    matrix -= np.outer(image, normal) + np.outer(normal, image)
+
+
+def _largest_multiple(quadratic: np.ndarray, diagonal: np.ndarray, weights: np.ndarray) -> float:
     scales = 1 / np.sqrt(weights)
     normal = scales / np.linalg.norm(scales)
-    form = -(hull + np.diag(diagonal)) * scales * scales[:, None]
+    form = -(quadratic + np.diag(diagonal)) * scales * scales[:, None]
     size = float(np.linalg.norm(form))
-    # Project onto the plane, and lift the normal's eigenvalue out of the way.
-    image = form @ normal
-    image -= 0.5 * (normal @ image + size) * normal
-    form -= np.outer(image, normal) + np.outer(normal, image)
-    return float(np.linalg.eigvalsh(form)[0]) - 8 * len(hull) * _EPSILON * size
+    project(form, normal, size)  # the normal's eigenvalue is put out of the way
+    return float(np.linalg.eigvalsh(form)[0]) - 8 * len(quadratic) * _EPSILON * size
 
 
-def _room_on_diagonal(hull: np.ndarray, diagonal: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _room_on_diagonal(
+    quadratic: np.ndarray, diagonal: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct items, which of them have no copy, and the proportions in which their diagonal can grow.
 
     An item in a crowd can bear little. Copies can bear nothing, but count as one item so that the others can.
     """
-    matrix = hull + np.diag(diagonal)
+    matrix = quadratic + np.diag(diagonal)
     bends = matrix - diagonal / 2 - diagonal[:, None] / 2
-    firsts = (bends == 0).argmax(axis=1)
-    copies = np.flatnonzero(firsts != np.arange(len(hull)))
-    copies = copies[(matrix[copies] == matrix[firsts[copies]]).all(axis=1)]
-    distinct = np.setdiff1d(np.arange(len(hull)), copies)
+    firsts = first_copies(matrix, bends == 0)
+    distinct, counts = np.unique(firsts, return_counts=True)
     nearest = np.where(bends > 0, bends, bends.max()).min(axis=1)[distinct]
     weights = np.maximum(nearest, 1e-4 * nearest.max()) if nearest.max() > 0 else np.ones(len(distinct))
-    return distinct, ~np.isin(distinct, firsts[copies]), weights
+    return distinct, counts == 1, weights
 
 
 def _cholesky_error(matrix: np.ndarray) -> float:

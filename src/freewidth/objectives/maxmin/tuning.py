@@ -1,0 +1,23 @@
+"""The constants that choose between the paths of the max-min engine."""
+
+from dataclasses import dataclass, field
+
+from freewidth.geometry.float32 import Float32Tuning
+
+
+@dataclass(frozen=True)
+class MaxMinTuning:
+    local_search: bool = True
+    whole_pool_rows: int = 3200  # beyond this, local search uses a matrix of all rows only if a proof made it
+    direct_rows: int = 3200  # beyond this, the graph is built on clusters and not on rows
+    direct_rows_in_many_dimensions: int = 10_500  # where clusters save little, as many as memory allows
+    most_clusters: int = 20_000
+    most_for_heuristic: int = 4000  # clusters
+    many_seats: int = 60  # from this k, clusters are slow to give any bound, so a cover by balls comes first
+    last_ball_step: float = 0.01
+    patience: int = 20  # a node is searched directly for this many times the work of reducing it
+    covered_search: int = 200_000  # the work of that search under a fractional bound
+    most_covered: int = 5000  # the fractional bound is tried on graphs up to this size,
+    first_rounds: int = 15  # for this long,
+    useful_room: float = 1.5  # and kept if it misses by this and a small part of k
+    float32: Float32Tuning = field(default_factory=Float32Tuning)

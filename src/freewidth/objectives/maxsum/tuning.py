@@ -1,0 +1,22 @@
+"""The constants that choose between the paths of the max-sum engine."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class MaxSumTuning:
+    local_search: bool = True
+    rounding_margin: float = 2.0**-52  # for each term of a bound; less than this proves nothing
+    whole_pool_rows: int = 128  # up to this many, the working set is the whole pool
+    fresh_rows: int = 48  # join the working set at a time, besides one for each seat
+    many_in_doubt: int = 300  # beyond this, surplus copies are dropped
+    most_in_doubt: int = 3000  # branching holds two matrices of the rows in doubt
+    branch_budget: int = 1_500_000
+    most_for_a_branch: int = 600  # items, if it is to get a diagonal of its own
+    # How long to search before each tightening, in units of one eigenvalue problem.
+    before_branch_diagonal: float = 1.0
+    before_diagonal: float = 0.25
+    before_lift: float = 4.0
+    least_before_lift: int = 100_000_000  # of work
+    first_lift_steps: int = 60
+    worthwhile: float = 0.6  # a lift is kept if it leaves this part of the gap, or less
