@@ -5,11 +5,12 @@ from typing import Any
 
 from freewidth import api
 from freewidth.analysis.findings import Observation, observe
+from freewidth.objectives.table import ObjectiveName
 from freewidth.records import CurveRecord
 from freewidth.study.crosscheck import Tally, crosscheck
 from freewidth.study.instances import Instance
 
-OBJECTIVES = ("maxmin", "maxsum")
+OBJECTIVES: tuple[ObjectiveName, ...] = ("maxmin", "maxsum")
 # A case takes milliseconds. This leaves room for a slow machine to compile the kernels during the first.
 SECONDS_PER_CASE = 600.0
 
@@ -17,7 +18,7 @@ SECONDS_PER_CASE = 600.0
 @dataclass(frozen=True)
 class Case:
     instance: Instance
-    objective: str
+    objective: ObjectiveName
     floors: CurveRecord
     caps: CurveRecord | None
     tally: Tally
@@ -57,9 +58,9 @@ class Case:
 
 
 def measure_instance(
-    instance: Instance, objective: str, time_limit: float = SECONDS_PER_CASE, **options: Any
+    instance: Instance, objective: ObjectiveName, time_limit: float = SECONDS_PER_CASE, **options: Any
 ) -> CurveRecord:
-    curve = api.measure(
+    return api.measure(
         instance.points,
         instance.k,
         group=instance.groups,
@@ -70,11 +71,9 @@ def measure_instance(
         time_limit=time_limit,
         **options,
     )
-    assert isinstance(curve, CurveRecord), "only `by` gives a batch"
-    return curve
 
 
-def run_case(instance: Instance, objective: str, full: bool) -> Case:
+def run_case(instance: Instance, objective: ObjectiveName, full: bool) -> Case:
     floors = measure_instance(instance, objective, diagnostics=True)
     caps = measure_instance(instance, objective, vary="caps", caps=instance.caps) if instance.caps else None
     with_program = full and instance.study in ("synthetic", "wine_quality")

@@ -7,6 +7,7 @@ import numpy as np
 
 from freewidth.analysis.findings import grouped
 from freewidth.bulk.spread import spread
+from freewidth.objectives.table import ObjectiveName
 from freewidth.study.cases import measure_instance
 from freewidth.study.corpora import Corpus
 from freewidth.study.instances import Instance, wine_points
@@ -37,7 +38,7 @@ def extended_instances(corpus: Corpus) -> Iterator[Instance]:
                     yield Instance("extended", f"draw {draw}", points[rows], groups, k, family=labels)
 
 
-def run_extended_case(instance: Instance, objective: str) -> dict[str, Any]:
+def run_extended_case(instance: Instance, objective: ObjectiveName) -> dict[str, Any]:
     curve = measure_instance(instance, objective, time_limit=SECONDS_PER_CURVE)
     case = {
         "name": instance.name,

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from freewidth.errors import InputError
-from freewidth.geometry.metrics import METRICS
 from freewidth.options import ReadOptions
 from freewidth.phrases import quoted
 from freewidth.pool.dataset import Dataset, read_dataset
@@ -39,7 +38,7 @@ def reread(stated: Mapping[str, Any], data: Any, overrides: Mapping[str, Any]) -
     try:
         needed = [name for name in stated["in_memory"] if name not in overrides]
         settled = {**stated["options"], **stated.get("reading", {}), **overrides}
-        if settled.get("metric") == "auto" and stated["metric"] in METRICS:
+        if settled.get("metric") == "auto":
             settled["metric"] = stated["metric"]
         options = _RecordedOptions(**settled, facts=stated)
     except (KeyError, TypeError) as error:
