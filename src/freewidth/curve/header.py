@@ -11,6 +11,7 @@ from freewidth.curve import notes
 from freewidth.curve.instance import Instance
 from freewidth.curve.verdicts import Verdicts
 from freewidth.geometry.averages import feature_shares
+from freewidth.geometry.metrics import metric_named
 from freewidth.records import Greedy, Header, Input, Level, SavedRequest
 
 
@@ -28,7 +29,7 @@ def build_header(
         objective=entry.name,
         sense=entry.sense,
         noun=entry.noun,
-        unit="km" if entry.has_distance_unit and pool.metric == "haversine" else "",
+        unit=metric_named(pool.metric).unit if entry.has_distance_unit else "",
         needs=entry.needs,
         input=cast(Input, facts | ({"blend": blend} if blend else {})),
         groups=scheme.names.per_group(scheme.membership.set_sizes),
