@@ -137,7 +137,7 @@ class _Heuristics:
         if not quota.admits(objective.membership.counts(greedy)):
             greedy = finish(objective.greedy(Workers(1), quota))
         assert greedy is not None, "the level has a selection, so its quota can be met"
-        baseline = Baseline(best.value, best.value, best.tolerance)
+        baseline = Baseline(best.value, best.value, best.tolerance, objective.is_negated)
 
         def value_and_gap(rows: np.ndarray) -> tuple[float | None, float | None]:
             value = objective.value(rows)

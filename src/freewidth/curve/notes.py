@@ -30,7 +30,7 @@ def on_groups(scheme: Scheme) -> Iterator[str]:
 
 
 def on_baseline(objective: Objective, baseline: Baseline) -> Iterator[str]:
-    if baseline.bound <= baseline.tolerance:
+    if baseline.is_proven_sizeless:
         yield objective.note_on_zero()
 
 

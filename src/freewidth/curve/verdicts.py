@@ -24,7 +24,7 @@ class Verdicts:
         self.quotas, self.outcomes = quotas, list(solved.outcomes)
         self.greedy, self.interrupted = solved.greedy, solved.interrupted
         best = self.outcomes[0]
-        self.baseline = Baseline(best.value, best.bound, best.tolerance)
+        self.baseline = Baseline(best.value, best.bound, best.tolerance, objective.is_negated)
         self._vacuous = rule_nothing_out(objective.membership, quotas, objective.k)
         for index in np.flatnonzero(self._vacuous):
             self.outcomes[index] = best

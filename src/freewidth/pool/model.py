@@ -39,9 +39,22 @@ class Pool:
     ids: Ids
     included: np.ndarray  # int64 rows that every selection must hold
     scores: np.ndarray | None = None  # float64, as given
+    weights: np.ndarray | None = None  # float64: what each row counts for; none negative, and not all zero
+    # Where only some rows are candidates: the pool of all rows, and each candidate's row in it.
+    wider: "tuple[Pool, np.ndarray] | None" = None
     # JSON-ready facts about how the pool was read; they become the result's `input`.
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
         return len(self.features)
+
+    @property
+    def everyone(self) -> "Pool":
+        """All rows, candidates or not."""
+        return self if self.wider is None else self.wider[0]
+
+    @property
+    def places(self) -> np.ndarray:
+        """Each row's number in `everyone`."""
+        return np.arange(self.size) if self.wider is None else self.wider[1]

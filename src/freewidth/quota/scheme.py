@@ -7,19 +7,19 @@ from fractions import Fraction
 import numpy as np
 
 from freewidth.errors import InputError
+from freewidth.options import Request
 from freewidth.phrases import quoted
 from freewidth.pool.model import Grouping
 from freewidth.quota.apportion import apportion
 from freewidth.quota.model import Membership, Quota
 from freewidth.quota.names import GroupNames
-from freewidth.quota.terms import Terms
 
 # Shares that were worked out in floating point rarely add up to exactly 1.
 SHARE_SLACK = Fraction(1, 10**6)
 
 
 class Scheme:
-    def __init__(self, groupings: Sequence[Grouping], membership: Membership, terms: Terms, k: int) -> None:
+    def __init__(self, groupings: Sequence[Grouping], membership: Membership, terms: Request, k: int) -> None:
         self.membership, self.terms, self.k = membership, terms, k
         self.names = GroupNames(groupings)
         self.floors = {at: int(seats) for at, seats in self.names.resolve(terms.floors, "--floor").items()}

@@ -1,7 +1,6 @@
 """The rules of apportionment, by name. Loads without NumPy."""
 
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 Rule = Literal["largest-remainder", "sainte-lague", "dhondt"]
 RULES: tuple[Rule, ...] = get_args(Rule)
-Terms = Any  # a `Request`, which is declared after this module

@@ -27,6 +27,7 @@ class Objective(ABC):
     membership: Membership
     k: int
     relative_tolerance: float = 1e-9
+    is_negated = False  # whether the value is the negative of a cost
 
     @classmethod
     def arrange(cls, pool: Pool, seed: int) -> Pool:
@@ -124,6 +125,10 @@ class Objective(ABC):
     def in_units(self, value: float) -> float:
         """A value in the units that results give it, still to be maximised."""
         return value
+
+    def assignment(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """Where picks represent the pool: for each of its rows, the seat of its nearest pick and the distance."""
+        return None
 
     @property
     def blend_scales(self) -> BlendScales | None:
