@@ -19,8 +19,17 @@ SHARE_SLACK = Fraction(1, 10**6)
 
 
 class Scheme:
-    def __init__(self, groupings: Sequence[Grouping], membership: Membership, terms: Request, k: int) -> None:
+    def __init__(
+        self,
+        groupings: Sequence[Grouping],
+        membership: Membership,
+        terms: Request,
+        k: int,
+        pool_weights: Sequence[int] | None = None,
+    ) -> None:
+        """`pool_weights`, one for each set, replace the sets' sizes where seats follow the pool."""
         self.membership, self.terms, self.k = membership, terms, k
+        self._pool_weights = membership.set_sizes.tolist() if pool_weights is None else list(pool_weights)
         self.names = GroupNames(groupings)
         self.floors = {at: int(seats) for at, seats in self.names.resolve(terms.floors, "--floor").items()}
         self.caps = {at: int(seats) for at, seats in self.names.resolve(terms.group_caps, "--cap").items()}
@@ -81,7 +90,7 @@ class Scheme:
         if self.terms.shares == "equal":
             return [1] * (column.stop - column.start)
         if column.start not in self.targets:
-            return self.membership.set_sizes[column].tolist()
+            return self._pool_weights[column]
         shares = [self.targets[index] for index in range(column.start, column.stop)]
         denominator = math.lcm(*(share.denominator for share in shares))
         return [int(share * denominator) for share in shares]
@@ -91,7 +100,7 @@ class Scheme:
         if isinstance(self.terms.shares, str):
             return {}
         targets = self.names.resolve(self.terms.shares, "--shares")
-        sizes = self.membership.set_sizes.tolist()
+        sizes = self._pool_weights
         for name, column in zip(self.names.labels, self.membership.columns, strict=True):
             sets = range(column.start, column.stop)
             unnamed = [index for index in sets if index not in targets]
@@ -106,5 +115,8 @@ class Scheme:
                     "Correct them; exact fractions such as 1/3 are accepted."
                 )
             unnamed_rows = sum(sizes[index] for index in unnamed)
-            targets |= {index: left * sizes[index] / unnamed_rows for index in unnamed}
+            targets |= {
+                index: left * sizes[index] / unnamed_rows if unnamed_rows else left / len(unnamed)
+                for index in unnamed
+            }
         return targets
