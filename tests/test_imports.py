@@ -32,6 +32,7 @@ ORDER = [
     "read",
     "pool",
     "quota",
+    "draw",
     "kernels",
     "geometry",
     "search",

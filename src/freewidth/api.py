@@ -88,13 +88,15 @@ def verify(
     labels: Any = None,
     id: Any = None,
     score: Any = None,
+    weight: Any = None,
+    candidates: Any = None,
     by: Any = None,
     time_limit: float = 60.0,
 ) -> "Verification":
     """Recheck a result, or a saved one, against its data by a route that shares nothing with the search.
 
     Args:
-        group, labels, id, score, by: Give these again if they were arrays, or if the file has moved.
+        group, labels, id, score, weight, candidates, by: Give these again if they were arrays or have moved.
         time_limit: Seconds for rechecking optimality. What does not finish is reported as not run.
     """
     from freewidth.verification.checks import verify_result
@@ -108,6 +110,7 @@ def verify(
                 f"verify takes a result or the path of a saved one, not a {type(result).__name__}."
             )
         arrays = {"group": group, "labels": labels, "id": id, "score": score, "by": by}
+        arrays |= {"weight": weight, "candidates": candidates}
         return verify_result(
             result, data, {name: given for name, given in arrays.items() if given is not None}, limit
         )
@@ -117,7 +120,8 @@ def _check_options(
     function: str, k: int, keywords: Mapping[str, Any]
 ) -> tuple[Request, ReadOptions, SolveParameters, ManyPools]:
     given = by_kind(function, keywords)
-    request = make_request(k, has_score=keywords.get("score") is not None, **given[Request])
+    has_score, has_weight = (keywords.get(name) is not None for name in ("score", "weight"))
+    request = make_request(k, has_score=has_score, has_weight=has_weight, **given[Request])
     parameters, many = SolveParameters(**given[SolveParameters]), ManyPools(**given[ManyPools])
     check_fields(parameters)
     many.check_with(keywords.get("by"))

@@ -31,6 +31,8 @@ class Keywords(TypedDict, total=False):
     ignore: Column | None
     id: Column | None
     score: Column | None
+    weight: Column | None
+    candidates: Column | None
     metric: MetricName
     scale: Scale
     include: Any
@@ -53,6 +55,7 @@ class Keywords(TypedDict, total=False):
     projection: bool
     show_pool: bool
     time_limit: float
+    gap: float
     workers: int | None
     seed: int
     progress: Callable[[Progress], None] | None

@@ -74,7 +74,7 @@ def _header(value: object, flag: str) -> bool:
 
 def _shares(given: Amounts, flag: str) -> str | tuple[Amount, ...]:
     word = given.strip().casefold() if isinstance(given, str) else ""
-    return word if word in ("pool", "equal") else parse_shares(given)
+    return word if word in ("pool", "equal", "weight") else parse_shares(given)
 
 
 def _seats(given: object, flag: str, k: int) -> int | str:
@@ -116,6 +116,11 @@ class ReadOptions:
         None, POOL, "COL", "The column of row ids.",
         python="Or an array. Default: an id column if there is one, else the position.")
     score: Any = option(None, TASK, "COL", "Choose by the mean of this column.", python="Or an array.")
+    weight: Any = option(
+        None, TASK, "COL", "What each row counts for, under kmedoids or --shares weight.",
+        python="Or an array.")
+    candidates: Any = option(
+        None, TASK, "COL", "A yes/no column: only these rows may be picked.", python="Or an array.")
     by: Any = option(
         None, MORE, "COL", "Measure one curve for each value of this column.", only="measure",
         python="Or an array. Gives a `Batch`.")
@@ -171,9 +176,9 @@ class Request:
     diversity: float | None = option(
         None, TASK, "W", "Blend the score with mean distance, which gets this weight (0 to 1).",
         lambda weight, flag: proportion(weight, flag, "0 is the score alone") or None)
-    shares: Literal["pool", "equal"] | tuple[Amount, ...] = option(
-        "pool", QUOTA, "SHARES", "pool (default), equal, or targets: f=0.5,m=0.5.", _shares, multiple=True,
-        optional=True, python='Also {"f": 0.5, "m": 0.5} or "sex:f=0.5,m=0.5".')
+    shares: Literal["pool", "equal", "weight"] | tuple[Amount, ...] = option(
+        "pool", QUOTA, "SHARES", "pool (default), equal, weight, or targets: f=0.5,m=0.5.", _shares,
+        multiple=True, optional=True, python='Also {"f": 0.5, "m": 0.5} or "sex:f=0.5,m=0.5".')
     apportion: Rule = option(RULES[0], QUOTA, "RULE", _listing(RULES), choices=RULES)
     at_least: int | None = option(
         None, QUOTA, "N", "A floor for every group.",
@@ -235,6 +240,8 @@ class Progress:
     total: int
     seconds: float
     compiling: bool
+    gap: float | None = None  # the widest between a level's value and its bound, as a share of the value
+    free_seats_range: tuple[int, int] | None = None  # where M* lies, on a floors curve
 
 
 @dataclass(frozen=True)
@@ -244,6 +251,9 @@ class SolveParameters:
     # fmt: off
     time_limit: float = option(
         60.0, RUN, "S", "Seconds for the solve (default 60); then bounds are given.", seconds)
+    gap: float = option(
+        0.0, RUN, "G", "Stop once every level is this near its bound (0.01 is 1%).",
+        partial(proportion, example="0.01 is 1%"))
     workers: int | None = option(
         None, RUN, "N", "Cores to use. Default: all.", partial(whole_number, least=1, most=1024))
     seed: int = option(
@@ -252,6 +262,7 @@ class SolveParameters:
     progress: Callable[[Progress], None] | None = option(
         None, "", "", "Called now and then with the levels closed so far.", function)
     # fmt: on
+    levels_are_seats: bool = False  # whether quota M is level M, so that progress can say where M* lies
 
 
 @dataclass(frozen=True)
@@ -278,7 +289,7 @@ class ManyPools:
 KINDS = (ReadOptions, Request, ManyPools, SolveParameters)
 
 
-def make_request(k: object, *, has_score: bool = False, **given: Any) -> Request:
+def make_request(k: object, *, has_score: bool = False, has_weight: bool = False, **given: Any) -> Request:
     """Check each option, and the options against each other. `given` are fields of `Request`."""
     entry = _objective(given.pop("objective", None), has_score)
     size = whole_number(k, "k, the number of rows to choose,", least=entry.least_k)
@@ -290,6 +301,13 @@ def make_request(k: object, *, has_score: bool = False, **given: Any) -> Request
     if not has_score and (request.lower_is_better or given.get("diversity") is not None):
         flag = "--lower-is-better" if request.lower_is_better else "--diversity"
         raise InputError(f"{flag} applies to a score. Name its column with --score, or leave {flag} out.")
+    if request.shares == "weight" and not has_weight:
+        raise InputError("--shares weight needs weights. Name their column with --weight.")
+    if has_weight and not entry.takes_weights and request.shares != "weight":
+        raise InputError(
+            f"--objective {entry.name} takes no account of --weight. "
+            "Choose --objective kmedoids, apportion seats by it with --shares weight, or leave it out."
+        )
     _check_quota_options(request)
     return request
 

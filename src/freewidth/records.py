@@ -9,6 +9,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 Status = Literal["optimal", "bounded", "infeasible", "unknown"]
 Verdict = Literal["free", "costs", "infeasible", "unknown"]
+Stop = Literal["time", "gap", "size", "interrupt"]
 Sense = Literal["max", "min"]
 Need = Literal["distance", "score"]
 PerGroup = Mapping[str, Mapping[str, int]]  # column, then label
@@ -36,6 +37,8 @@ class SavedOptions(TypedDict, total=False):
     ignore: Setting
     id: Setting
     score: Setting
+    weight: Setting
+    candidates: Setting
     by: Setting
     metric: Setting
     scale: Setting
@@ -58,7 +61,7 @@ class SavedRequest(TypedDict):
     lower_is_better: bool
     diversity: float | None
     included_pairs: NotRequired[bool]  # whether two included rows can set the smallest distance; absent: yes
-    shares: str | Mapping[str, Mapping[str, str]]  # "pool", "equal", or each target as a fraction
+    shares: str | Mapping[str, Mapping[str, str]]  # "pool", "equal", "weight", or each target as a fraction
     apportion: str
     at_least: int | None
     at_most: int | None
@@ -79,6 +82,7 @@ class Input(TypedDict):
     labels_sha256: NotRequired[str]  # of the labels file, or of the labels, scores and ids in memory
     name: str | None
     rows: int
+    candidates: NotRequired[int]  # how many of those rows may be picked, under --candidates
     rows_given: int  # before the `excluded` and `dropped` rows left
     dropped: int
     excluded: int
@@ -217,6 +221,13 @@ class Summary(TypedDict):
     findings: NotRequired[Findings]
 
 
+class Service(TypedDict):
+    """How far a group's rows lie from their nearest picks. None where that would tell of one unpicked row."""
+
+    mean: float | None  # weighted, so None too where the group has no weight
+    worst: float | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Level:
     """The best selection known under one quota, and what is proven about it."""
@@ -239,11 +250,14 @@ class Level:
     score_loss: float | None = None  # how much worse that is than the baseline's
     mean_distance: float | None = None  # under a blend
     lottery: tuple[int, int] | None = None  # this many seats were drawn among that many tied rows
+    # Where picks represent the pool: the rows or weight nearest to each, and how groups are served.
+    stands_for: tuple[Value, ...] = ()
+    service: Mapping[str, Mapping[str, Service]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Greedy:
-    """Farthest-first without a quota. Its shortfall is the heuristic's error, not the quota's cost."""
+    """The usual shortcut without a quota. Its shortfall is the heuristic's error, not the quota's cost."""
 
     value: Value
     shortfall: float | None  # against the best value found without a quota
@@ -288,6 +302,7 @@ class Header:
     groups: PerGroup  # sizes, with labels in tie-break order
     proven: bool
     interrupted: bool = False
+    stopped: Stop | None = None  # why the search ended short of a proof
     baseline: Level  # no quota: OPT(0), the yardstick
     greedy: Greedy | None
     # The next two describe the selection that the report recommends.

@@ -23,18 +23,24 @@ def test_round_trip(name):
     assert publish(from_dict(data)) == result
 
 
+def holds(written, saved):
+    """Whether everything that was saved is there unchanged. Keys may have been added, at any depth."""
+    if isinstance(saved, dict):
+        return all(holds(written[key], value) for key, value in saved.items())
+    if isinstance(saved, list):
+        return all(holds(*pair) for pair in zip(written, saved, strict=True))
+    return written == saved
+
+
 @pytest.mark.parametrize("kind", [fw.Curve, fw.Selection, fw.Batch])
 def test_files_of_format_1_still_load_and_report(kind):
     path = FIXTURES / f"{kind.__name__.lower()}.json"
     result = fw.load(path)
     assert type(result) is kind
     written = result.to_dict()
-    if written.get("projection"):
-        assert written["projection"].pop("density") is None
     for single in written.get("curves", {"": written}).values():
-        sense, noun, unit, needs = map(single.pop, ("sense", "noun", "unit", "needs"))
-        assert (sense, unit) == ("max", "") and noun and needs
-    assert all(written[key] == value for key, value in json.loads(path.read_text()).items())
+        assert (single["sense"], single["unit"]) == ("max", "") and single["noun"] and single["needs"]
+    assert holds(written, json.loads(path.read_text()))
     assert "What was assumed" in str(result)
 
 

@@ -101,7 +101,7 @@ def _alignment(pool: Pool, objective: Objective, sample: np.ndarray) -> dict[str
 
 
 def _optima(pool: Pool, objective: Objective, record: CurveRecord) -> int | None:
-    if not is_quick(pool.size, objective.k):
+    if not is_quick(pool.size, objective.k, pool.everyone.size * objective.is_negated):
         return None
     listed = Enumeration(task_of(record, pool))
     best, rows = listed.best(listed.task.no_limits)

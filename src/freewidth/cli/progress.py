@@ -14,10 +14,10 @@ COMPILING = "Compiling the search for this machine. Later runs skip this, if the
 
 
 @contextmanager
-def progress_bar(noun: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function of (done, total). The bar leaves no trace."""
+def progress_bar(noun: str) -> Iterator[Callable[..., None]]:
+    """Yields a function of (done, total) and any further words. The bar leaves no trace."""
     if not is_terminal(sys.stderr):
-        yield lambda done, total: None
+        yield lambda done, total, more="": None
         return
     from rich import progress
     from rich.console import Console
@@ -28,9 +28,21 @@ def progress_bar(noun: str) -> Iterator[Callable[[int, int], None]]:
     ) as bar:
         task = bar.add_task("", total=None)
         # A full bar would stop rich's clock, though diagnostics or subsamples may follow.
-        yield lambda done, total: bar.update(
-            task, completed=min(done, total - 1e-6), total=total, description=f"{done:,} of {total:,} {noun}"
+        yield lambda done, total, more="": bar.update(
+            task,
+            completed=min(done, total - 1e-6),
+            total=total,
+            description=f"{done:,} of {total:,} {noun}{more}",
         )
+
+
+def so_far(state: "Progress") -> str:
+    """What a user needs to decide whether to press Ctrl-C."""
+    words = ""
+    if state.free_seats_range:
+        low, high = state.free_seats_range
+        words += f"; M* = {low}" if low == high else f"; M* from {low} to {high}"
+    return words + (f"; gap {state.gap:.2%}" if state.gap else "")
 
 
 @contextmanager
@@ -43,7 +55,7 @@ def solve_progress(noun: str) -> Iterator[Callable[["Progress"], None]]:
         if state.compiling and not told:
             told = True
             tell(COMPILING)
-        advance(state.closed, state.total)
+        advance(state.closed, state.total, so_far(state))
 
     with progress_bar(noun) as advance:
         yield report

@@ -8,11 +8,12 @@ import numpy as np
 from freewidth import __version__
 from freewidth.analysis.picture import far_outliers, picture_of
 from freewidth.curve import notes
-from freewidth.curve.instance import Instance
+from freewidth.curve.instance import Instance, group_sizes
 from freewidth.curve.verdicts import Verdicts
 from freewidth.geometry.averages import feature_shares
 from freewidth.geometry.metrics import metric_named
-from freewidth.records import Greedy, Header, Input, Level, SavedRequest
+from freewidth.geometry.space import Space
+from freewidth.records import Greedy, Header, Input, Level, Projection, SavedRequest
 
 
 def build_header(
@@ -21,8 +22,9 @@ def build_header(
     """`levels` are those shown, the baseline first. Shares and outliers are of the recommended quota."""
     pool, request, objective, scheme = instance.pool, instance.request, instance.objective, instance.scheme
     entry, blend = request.entry, objective.blend_scales
-    rows = verdicts.outcomes[recommended].rows if request.needs_distance else None
+    rows = verdicts.outcomes[recommended].rows if request.needs_distance and request.k > 1 else None
     facts = {**pool.provenance, "request": _stated_request(instance)}
+    proven = all(level.status in ("optimal", "infeasible") for level in levels)
     return Header(
         version=__version__,
         k=request.k,
@@ -32,17 +34,22 @@ def build_header(
         unit=metric_named(pool.metric).unit if entry.has_distance_unit else "",
         needs=entry.needs,
         input=cast(Input, facts | ({"blend": blend} if blend else {})),
-        groups=scheme.names.per_group(scheme.membership.set_sizes),
-        proven=all(level.status in ("optimal", "infeasible") for level in levels),
+        groups=scheme.names.per_group(group_sizes(pool)),
+        proven=proven,
         interrupted=verdicts.interrupted,
+        stopped=None if proven else verdicts.stopped,
         baseline=levels[0],
         greedy=_greedy(instance, verdicts),
         feature_shares={} if rows is None else feature_shares(pool, objective.space, rows),
-        outliers=() if rows is None else _positions(instance, far_outliers(pool, objective.space, rows)),
-        notes=(*notes.on_baseline(objective, verdicts.baseline), *remarks, *notes.on_groups(scheme)),
-        projection=picture_of(pool, objective.space, levels, request.show_pool)
-        if request.projection
-        else None,
+        outliers=()
+        if rows is None or objective.is_negated
+        else _positions(instance, far_outliers(pool, objective.space, rows)),
+        notes=(
+            *notes.on_baseline(objective, verdicts.baseline),
+            *remarks,
+            *notes.on_groups(scheme, pool.everyone.size),
+        ),
+        projection=_picture(instance, levels) if request.projection else None,
     )
 
 
@@ -68,6 +75,13 @@ def _stated_request(instance: Instance) -> SavedRequest:
         "show_pool": request.show_pool,
         "seed": instance.seed,
     }
+
+
+def _picture(instance: Instance, levels: Sequence[Level]) -> Projection | None:
+    everyone, space = instance.pool.everyone, instance.objective.space
+    if everyone is not instance.pool:
+        space = Space.from_features(everyone.features, everyone.metric)
+    return picture_of(everyone, space, levels, instance.request.show_pool)
 
 
 def _greedy(instance: Instance, verdicts: Verdicts) -> Greedy | None:

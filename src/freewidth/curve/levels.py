@@ -1,18 +1,20 @@
 """The record of each level, in the user's own rows, labels and units."""
 
 import math
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from freewidth.analysis.lottery import Ties
+from freewidth.analysis.service import service, stands_for
 from freewidth.curve.instance import Instance
 from freewidth.curve.verdicts import Verdicts, status_of
 from freewidth.deadline import Deadline
 from freewidth.quota.explain import explain
 from freewidth.quota.model import Quota
-from freewidth.records import Level, PerGroup
+from freewidth.records import Level, PerGroup, Service, Value
 
 # A collision between columns takes integer programs to explain, and a curve may have a thousand of them.
 THOROUGH_REASONS = 5
@@ -27,6 +29,8 @@ class _Picks(NamedTuple):
     ids: tuple[str, ...] = ()
     score: float | None = None
     mean_distance: float | None = None
+    stands_for: tuple[Value, ...] = ()
+    service: Mapping[str, Mapping[str, Service]] | None = None
 
 
 class LevelRecords:
@@ -59,6 +63,8 @@ class LevelRecords:
             score=picks.score,
             score_loss=None if picks.score is None else self._score_loss(picks.score, free),
             mean_distance=picks.mean_distance,
+            stands_for=picks.stands_for,
+            service=picks.service or {},
             lottery=None
             if picks.score is None or outcome.rows is None
             else self._ties.drawn(outcome.rows, quota),
@@ -104,7 +110,15 @@ class LevelRecords:
                     mean_distance = instance.objective.space.smallest_and_total(rows)[1] / math.comb(
                         len(rows), 2
                     )
-            self._described[key] = _Picks(counts, positions, ids, score, mean_distance)
+            picks = _Picks(counts, positions, ids, score, mean_distance)
+            if (assignment := instance.objective.assignment(rows)) is not None:
+                pool, (seats, lengths) = instance.pool, assignment
+                totals = stands_for(pool.everyone, seats, len(rows))
+                picks = picks._replace(
+                    stands_for=tuple(totals[seat] for seat in pool.positions[rows].argsort().tolist()),
+                    service=service(pool.everyone, pool.places[rows], lengths),
+                )
+            self._described[key] = picks
         return self._described[key]
 
     def _score_loss(self, score: float, free: bool) -> float | None:

@@ -24,7 +24,7 @@ NEEDS_GROUPS = (
 )
 BYTES_PER_LEVEL_ENTRY = 100  # of a group's floor and count, or of a selected row and its id
 SECONDS_PER_LEVEL_ENTRY = 1.5e-7
-LEAST_SHARE_FOR_SEARCH = 0.1
+LEAST_SHARE_FOR_SEARCH, MOST_SHARE_FOR_SERVICE = 0.1, 0.15
 
 
 def measure_pool(pool: Pool, request: Request, parameters: SolveParameters) -> CurveRecord:
@@ -35,8 +35,12 @@ def measure_pool(pool: Pool, request: Request, parameters: SolveParameters) -> C
     quotas = _build_quotas(instance)
     # Writing thousands of groups into thousands of levels takes seconds, which come out of the search's.
     writing = SECONDS_PER_LEVEL_ENTRY * len(quotas) * instance.scheme.membership.set_count
+    if instance.objective.is_negated:  # each selection's nearest picks are worked out once more
+        valuing = len(quotas) * instance.objective.valuing_work / 1e9
+        writing += min(valuing, parameters.time_limit * MOST_SHARE_FOR_SERVICE)
     searching = max(deadline.seconds_left() - writing, parameters.time_limit * LEAST_SHARE_FOR_SEARCH)
-    solved = solve_levels(instance.objective, quotas, replace(parameters, time_limit=searching))
+    parameters = replace(parameters, time_limit=searching, levels_are_seats=request.vary == "floors")
+    solved = solve_levels(instance.objective, quotas, parameters)
     verdicts = Verdicts(instance.objective, quotas, solved)
     build_record = _caps_record if request.vary == "caps" else _floors_record
     record = build_record(instance, verdicts, LevelRecords(instance, verdicts, deadline))

@@ -14,8 +14,7 @@ from freewidth.search.objective import Objective
 MOST_CAUSES = 4
 
 
-def on_groups(scheme: Scheme) -> Iterator[str]:
-    rows = len(scheme.membership.cell_of)
+def on_groups(scheme: Scheme, rows: int) -> Iterator[str]:
     for column, labels in scheme.names.labels.items():
         if len(labels) == 1:
             yield f"Every row is in the same group of {quoted(column)}, so floors on it rule nothing out."

@@ -22,7 +22,7 @@ class Verdicts:
 
     def __init__(self, objective: Objective, quotas: Sequence[Quota], solved: Solved) -> None:
         self.quotas, self.outcomes = quotas, list(solved.outcomes)
-        self.greedy, self.interrupted = solved.greedy, solved.interrupted
+        self.greedy, self.interrupted, self.stopped = solved.greedy, solved.interrupted, solved.stopped
         best = self.outcomes[0]
         self.baseline = Baseline(best.value, best.bound, best.tolerance, objective.is_negated)
         self._vacuous = rule_nothing_out(objective.membership, quotas, objective.k)

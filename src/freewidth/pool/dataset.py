@@ -40,7 +40,7 @@ class Dataset:
     lines: np.ndarray | None  # where each row stands in its file
     id_column: Column | None
     included: np.ndarray
-    scores: np.ndarray | None
+    amounts: Mapping[str, np.ndarray]  # score, weight and candidates, where given
     faults: Mapping[int, str]  # by position: for each flawed row, the message of its `by` pool
     provenance: Mapping[str, Any]
     # For each `by` label (or None), the groups that lost every row to --drop-missing.
@@ -49,6 +49,10 @@ class Dataset:
     @property
     def size(self) -> int:
         return len(self.positions)
+
+    @property
+    def _ids(self) -> ColumnIds:
+        return ColumnIds(NumberColumn("row", self.positions) if self.id_column is None else self.id_column)
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """These distinct rows alone, in this order."""
@@ -64,7 +68,7 @@ class Dataset:
             lines=None if self.lines is None else self.lines[rows],
             id_column=None if self.id_column is None else self.id_column.take(rows),
             included=np.flatnonzero(np.isin(rows, self.included)) if len(self.included) else self.included,
-            scores=None if self.scores is None else self.scores[rows],
+            amounts={name: values[rows] for name, values in self.amounts.items()},
             faults=faults,
         )
 
@@ -78,16 +82,44 @@ class Dataset:
         if metric_named(self.metric).form == "directions":
             self._check_directions(features)
         lost = self.lost.get(self.by.labels[0] if self.by and self.by.labels else None, {})
-        return Pool(
+        weights = self.amounts.get("weight")
+        if weights is not None and not weights.any():
+            raise InputError("Every weight is 0. Give some row a weight above 0, or leave out --weight.")
+        everyone = Pool(
             features=features,
             feature_names=self.feature_names,
             metric=self.metric,
             groupings=self.groupings,
             positions=self.positions,
-            ids=ColumnIds(NumberColumn("row", self.positions) if self.id_column is None else self.id_column),
+            ids=self._ids,
             included=self.included,
-            scores=self.scores,
+            scores=self.amounts.get("score"),
+            weights=weights,
             provenance={**self.provenance, "rows": self.size, "lost_groups": lost},
+        )
+        return self._candidates(everyone) if "candidates" in self.amounts else everyone
+
+    def _candidates(self, everyone: Pool) -> Pool:
+        """Scaled among all rows, and with every group's label, even if none of its rows is a candidate."""
+        allowed = self.amounts["candidates"]
+        if not allowed[self.included].all():
+            row = self.included[~allowed[self.included]][0]
+            raise InputError(
+                f"--include names {self._place(row)}, which --candidates rules out. Change one of them."
+            )
+        rows = np.flatnonzero(allowed)
+        part = replace(self, features=everyone.features).take(rows)
+        return replace(
+            everyone,
+            features=part.features,
+            groupings=tuple(replace(grouping, codes=grouping.codes[rows]) for grouping in self.groupings),
+            positions=part.positions,
+            ids=part._ids,
+            included=part.included,
+            scores=part.amounts.get("score"),
+            weights=part.amounts.get("weight"),
+            wider=(everyone, rows),
+            provenance={**everyone.provenance, "candidates": len(rows)},
         )
 
     def _scaled_features(self) -> np.ndarray:
@@ -186,7 +218,7 @@ def read_dataset(data: Any, options: ReadOptions, parameters: ReadParameters = U
         lines=None if inputs.table is None else inputs.table.lines,
         id_column=id_column,
         included=included,
-        scores=parts.scores,
+        amounts=parts.amounts,
         faults=faults,
         provenance=describe(inputs, parts, settled, digests, dropped=dropped, excluded=excluded),
         lost=_lost_groups(parts, excluded, kept) if dropped and kept is not None else {},

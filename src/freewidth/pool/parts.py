@@ -8,9 +8,9 @@ from freewidth import limits
 from freewidth.errors import InputError
 from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
-from freewidth.phrases import quoted
+from freewidth.pool.amounts import read_amounts, read_candidates
 from freewidth.pool.features import Features, choose_columns, gather, metric_of, side_by_side
-from freewidth.pool.flaws import Flaw, number_flaws
+from freewidth.pool.flaws import Flaw
 from freewidth.pool.groups import GroupColumn, crossed, read_grouping
 from freewidth.pool.matrix import check_square, distance_matrix, in_row_order, name_column
 from freewidth.pool.model import Grouping
@@ -30,7 +30,7 @@ class Parts:
     groupings: tuple[Grouping, ...]
     by: Grouping | None
     id_column: Column | None
-    scores: np.ndarray | None
+    amounts: dict[str, np.ndarray]  # those of score, weight and candidates that were given
     flaws: list[Flaw]
     notes: list[str]
 
@@ -55,10 +55,17 @@ def read_parts(inputs: Inputs, roles: Roles, options: ReadOptions) -> Parts:
     if options.intersect and groupings:
         groupings = [crossed(groupings)]
     by = None if roles.by is None else grouping_of(roles.by, is_quota=False)
-    scores = None
-    if roles.score is not None:
-        scores, wrong = _scores(roles.score)
-        found(roles.score, wrong)
+    amounts = {}
+    for option, column in (
+        ("score", roles.score),
+        ("weight", roles.weight),
+        ("candidates", roles.candidates),
+    ):
+        if column is not None:
+            amounts[option], wrong = (
+                read_candidates(column) if option == "candidates" else read_amounts(column, option)
+            )
+            found(column, wrong)
 
     id_column = roles.id
     columns: list[Column] = []
@@ -76,7 +83,7 @@ def read_parts(inputs: Inputs, roles: Roles, options: ReadOptions) -> Parts:
     scale = _scale(inputs, columns, features, options)
     notes += features.notes
     return Parts(
-        features, left_out, options.metric, scale, tuple(groupings), by, id_column, scores, flaws, notes
+        features, left_out, options.metric, scale, tuple(groupings), by, id_column, amounts, flaws, notes
     )
 
 
@@ -126,21 +133,6 @@ def _matrix(
     precision = np.result_type(*{block.dtype for block in numbers})
     matrix = distance_matrix(side_by_side(numbers, float), precision, names, not options.first_rules)
     return Features(matrix, ()), left_out, names
-
-
-def _scores(column: Column) -> tuple[np.ndarray, list[Flaw]]:
-    if column.kind == "text":
-        raise InputError(
-            f"Column {quoted(column.name)} holds text such as {quoted(max(column.sample()))}. "
-            "--score needs numbers."
-        )
-    scores = np.require(column.numbers(), float, ["C", "W", "A", "E"])
-
-    def explain(row: int) -> str:
-        return f"the score {scores[row]:g} is so large that sums could overflow. Use other units."
-
-    huge = np.flatnonzero((np.abs(scores) > limits.MAX_MAGNITUDE) & np.isfinite(scores))
-    return scores, [*number_flaws(column), Flaw(huge, explain)]
 
 
 def _scale(inputs: Inputs, columns: list[Column], features: Features, options: ReadOptions) -> str:

@@ -40,15 +40,14 @@ def _beside_features(parts: Parts, file_digest: str) -> Iterator[Piece]:
     for grouping in (*parts.groupings, *filter(None, [parts.by])):
         yield "\0".join(grouping.labels)
         yield grouping.codes
-    if parts.scores is not None:
-        yield parts.scores
+    yield from parts.amounts.values()
     if parts.id_column is not None:
         yield from parts.id_column.content()
 
 
 def secret_of(parts: Parts) -> bytes:
     """A key that takes the data's own cells to work out, and that no published digest gives away."""
-    arrays = [parts.features.matrix, *([] if parts.scores is None else [parts.scores])]
+    arrays = [parts.features.matrix, *parts.amounts.values()]
     samples = [np.nan_to_num(array[:: 1 + array.size // 2**20].astype("<f8")) for array in arrays]
     return bytes.fromhex(start_digest(["excluded rows", *samples], 0)())
 

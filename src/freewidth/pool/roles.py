@@ -94,6 +94,8 @@ class Roles:
     groups: list[GroupColumn]
     id: Column | None
     score: Column | None
+    weight: Column | None
+    candidates: Column | None
     by: GroupColumn | None
     reserved: dict[Column, str]  # the columns that are no feature by default, and why
 
@@ -107,7 +109,7 @@ def open_inputs(data: Any, options: ReadOptions, parameters: ReadParameters) -> 
         source = replace(source, content=from_pairs(source.content))
     table = source.content if isinstance(source.content, Table) else None
     inputs = Inputs(source, None, table, None, _size(source))
-    beside = (options.group, options.id, options.score, options.by)
+    beside = (options.group, options.id, options.score, options.weight, options.candidates, options.by)
     may_join = options.labels is not None or not all(part is None or is_column_spec(part) for part in beside)
     may_join = bool(options.stated.get("joined")) if options.stated else may_join
     if table is not None and may_join:
@@ -187,7 +189,7 @@ def find_roles(inputs: Inputs, options: ReadOptions) -> Roles:
     names = [group.column.name for group in groups]
     if repeated := [name for name in names if names.count(name) > 1]:
         raise InputError(f"--group names column {quoted(repeated[0])} twice. Give it once.")
-    given = {option: getattr(options, option) for option in ("id", "score", "by")}
+    given = {option: getattr(options, option) for option in ("id", "score", "weight", "candidates", "by")}
     by_each = (
         isinstance(options.by, str) and options.by.endswith(f":{EACH}") and not inputs.lookup(options.by)
     )
@@ -212,7 +214,9 @@ def find_roles(inputs: Inputs, options: ReadOptions) -> Roles:
         dict.fromkeys(codes, "a code") | dict.fromkeys(identifiers + inputs.shared_ids, IDENTIFIER) | used
     )
     by = GroupColumn(found["by"], EACH * by_each) if "by" in found else None
-    return Roles(groups, id_column, found.get("score"), by, reserved)
+    return Roles(
+        groups, id_column, found.get("score"), found.get("weight"), found.get("candidates"), by, reserved
+    )
 
 
 def unknown_column(option: str, spec: object, tables: list[Table]) -> InputError:

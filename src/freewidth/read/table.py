@@ -122,7 +122,16 @@ def mentioned(*values: object) -> set[str]:
 
 def mentioned_names(options: ReadOptions) -> set[str]:
     """Keys of the column names that the options use; they tell a header from the lines around it."""
-    keys = mentioned(options.group, options.id, options.score, options.by, options.features, options.ignore)
+    keys = mentioned(
+        options.group,
+        options.id,
+        options.score,
+        options.weight,
+        options.candidates,
+        options.by,
+        options.features,
+        options.ignore,
+    )
     return {key for key in keys if not key.isdigit()}
 
 

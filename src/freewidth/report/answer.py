@@ -100,7 +100,11 @@ def _curve_lead(curve: CurveRecord) -> Iterator[str]:
 
 
 def _more_time(record: Header) -> str:
-    return "Let it run longer" if record.interrupted else "Raise --time-limit"
+    if record.stopped == "gap":
+        return "The search stopped at --gap. Lower that"
+    if record.stopped == "size":
+        return "The proof was too large to hold, so more time will help little. Choose a smaller k or pool"
+    return "Let it run longer" if record.interrupted else "Time ran out. Raise --time-limit"
 
 
 def _how_far_proven(curve: CurveRecord, free: Level | None) -> str:
@@ -163,6 +167,8 @@ def _selection_lead(chosen: SelectionRecord) -> Iterator[str]:
         yield f"{_more_time(chosen)}, or loosen the quota."
         return
     yield standing(chosen, chosen)
+    if not chosen.proven:
+        yield f"{_more_time(chosen)} to prove more."
     if chosen.mean_distance is not None:
         yield f"Mean score: {number(chosen.score)}. Mean distance: {number(chosen.mean_distance)}."
     if chosen.seats and has_quota(chosen):

@@ -7,7 +7,14 @@ from freewidth.phrases import counted, listed
 from freewidth.records import Header, Input, Level, SavedRequest
 from freewidth.report.words import column_text, label_text, number, percent, sentence
 
-_ROLES = ("group", "id", "score", "by")  # that such a column is no feature goes without saying
+_ROLES = (
+    "group",
+    "id",
+    "score",
+    "weight",
+    "candidates",
+    "by",
+)  # that such a column is no feature goes without saying
 _FEATURES_NAMED, _LEADING_FEATURES = 13, 5
 _SCALES = {
     "standard": "standardised to z-scores",
@@ -35,7 +42,8 @@ def assumptions(record: Header, recommended: Level | None) -> Iterator[str]:
             remedy = f"--scale rank tames outliers, and {remedy}"
         yield (
             f"{len(record.outliers)} of the {record.k} picks {verb} ({names}). Diverse selection seeks "
-            f"extremes, so check for errors in the data; {remedy}."
+            f"extremes, so check for errors in the data; {remedy}. "
+            "For picks that represent the pool, use --objective kmedoids."
         )
     yield from map(sentence, record.input["notes"])
 
@@ -47,10 +55,19 @@ def rules(record: Header) -> Iterator[str]:
     if "distance" in record.needs:
         yield _distance(facts)
         yield from _left_out(facts["left_out"])
+    if (weight := weight_name(facts)) and record.sense == "min":
+        yield f"Weights: {weight}. Means, and what a pick stands for, are weighted by them."
     if record.groups and (quota := _quota(record, request)):
         yield f"Quota: {quota}."
     if included := facts["options"].get("include"):
         yield f"Every selection holds the rows given to --include: {listed(list(map(label_text, included)))}."
+
+
+def weight_name(facts: Input) -> str | None:
+    column = facts["options"].get("weight")
+    return (
+        "as given" if "weight" in facts["in_memory"] else None if column is None else column_text(str(column))
+    )
 
 
 def lost_groups(facts: Input) -> Iterator[str]:
@@ -64,7 +81,8 @@ def lost_groups(facts: Input) -> Iterator[str]:
 def _rows(facts: Input) -> str:
     source = f" of {facts['name']}" if facts.get("name") else ""
     excluded = f", with {facts['excluded']:,} more excluded" if facts.get("excluded") else ""
-    return f"Pool: {counted(facts['rows'], 'row')}{source}{excluded}."
+    allowed = f" Of these, {facts['candidates']:,} may be picked." if "candidates" in facts else ""
+    return f"Pool: {counted(facts['rows'], 'row')}{source}{excluded}.{allowed}"
 
 
 def _objective(record: Header, request: SavedRequest) -> str:
@@ -130,6 +148,8 @@ def _quota(record: Header, request: SavedRequest) -> str:
 def _shares(column: str, shares: str | Mapping[str, Mapping[str, str]]) -> str:
     if shares == "equal":
         return f"{column} in equal shares"
+    if shares == "weight":
+        return f"{column} in proportion to the groups' weights"
     if not isinstance(shares, Mapping) or column not in shares:
         return f"{column} in proportion to the pool"
     weights = {label: Fraction(weight) for label, weight in shares[column].items()}

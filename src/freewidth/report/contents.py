@@ -11,6 +11,7 @@ from freewidth.report.document import Block, Document, Section
 from freewidth.report.levels import Result, estimated_level, free_level, has_quota, level_name
 from freewidth.report.prices import standing
 from freewidth.report.saved import Record
+from freewidth.report.service import picks_table, service_tables
 from freewidth.report.tables import group_tables, level_table
 from freewidth.report.words import column_text, label_text
 
@@ -40,6 +41,7 @@ def _curve_sections(curve: CurveRecord, limit: int) -> list[Section]:
     return [
         Section("levels", "Level by level", list(level_table(curve, limit))),
         Section("groups", "Rows from each group", list(group_tables(curve, limit))),
+        Section("service", "How each group is served", list(service_tables(curve, limit))),
         _rows_section(curve, free, limit),
         Section("greedy", "Greedy's shortfall", list(evidence.greedy_shortfall(curve))),
         Section("resample", "How stable this is", list(evidence.stability(curve, limit))),
@@ -58,6 +60,7 @@ def _selection_sections(chosen: SelectionRecord, limit: int) -> list[Section]:
     return [
         Section("rows", "The selection", rows),
         Section("groups", "Rows from each group", list(group_tables(chosen, limit))),
+        Section("service", "How each group is served", list(service_tables(chosen, limit))),
         Section("greedy", "Greedy's shortfall", list(evidence.greedy_shortfall(chosen))),
         Section("assumed", "What was assumed", list(assumptions(chosen, chosen))),
     ]
@@ -80,6 +83,7 @@ def _rows_section(curve: CurveRecord, free: Level | None, limit: int) -> Section
 def _chosen_rows(record: Result, level: Level, limit: int) -> Iterator[Block]:
     if level.rows:
         yield f"{_row_naming(record)}: {_ids(level.ids, limit)}."
+    yield from picks_table(record, level, limit)
     if level.lottery:
         yield lottery(level.lottery)
 

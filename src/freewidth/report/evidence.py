@@ -12,7 +12,8 @@ def greedy_shortfall(record: Header) -> Iterator[Block]:
     greedy, best = record.greedy, record.baseline
     if greedy is None or best.value is None:
         return
-    opening = f"With no quota, the usual shortcut (farthest-first greedy) reaches {number(greedy.value)}"
+    shortcut = "farthest-first greedy" if record.sense == "max" else "adding one pick at a time"
+    opening = f"With no quota, the usual shortcut ({shortcut}) reaches {number(greedy.value)}"
     yardstick = "the optimum" if best.status == "optimal" else "the best value found"
     behind = best.value - greedy.value if record.sense == "max" else greedy.value - best.value
     if greedy.shortfall == 0 or behind <= 0:

@@ -170,7 +170,12 @@ def _losses(curve: CurveRecord) -> _Losses:
             "Loss in value", [best - value if curve.sense == "max" else value - best for value in values]
         )
     what = "the blend" if is_blend(curve) else curve.noun.partition(" between ")[0]
-    return _Losses(f"Loss in {what}", known([level.cost for level in curve.levels]), are_shares=True)
+    change = "Loss in" if curve.sense == "max" else "Rise in"
+    return _Losses(
+        f"{change} {what.partition(' to the ')[0]}",
+        known([level.cost for level in curve.levels]),
+        are_shares=True,
+    )
 
 
 def _shade(ax: Axes, levels: Sequence[Level], verdict: str, label: str, **style: Any) -> None:

@@ -17,7 +17,9 @@ from freewidth.search.objective import Objective, Outcome
 
 
 class LevelBounds:
-    def __init__(self, objective: Objective, quotas: Sequence[Quota]) -> None:
+    def __init__(self, objective: Objective, quotas: Sequence[Quota], gap: float = 0.0) -> None:
+        self.gap = gap  # a level this near its bound needs no more work
+        self.too_large: set[int] = set()  # the levels whose last proof was given up
         self.objective = objective
         self.quotas = quotas
         self._floors = np.array([quota.floors for quota in quotas])
@@ -88,10 +90,23 @@ class LevelBounds:
         value = float(self.values[level])
         return self.bounds[level] <= (value if value == -math.inf else value + self.objective.slack(value))
 
+    def gaps(self) -> np.ndarray:
+        """How far each bound lies above its value, as a share of the value; 0 where a level cannot be met."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            shares = (self.bounds - self.values) / np.abs(self.values)
+        return np.where(self.bounds <= self.values, 0.0, np.nan_to_num(shares, nan=math.inf, posinf=math.inf))
+
+    def free_range(self) -> tuple[int, int]:
+        """The last level that is proven to reach OPT(0), and the last that may. For progress only."""
+        tolerance = 2 * self.objective.tolerance(float(self.values[0]))
+        free = (self.values >= self.bounds[0] - tolerance).nonzero()[0]
+        possible = ((self.bounds >= self.values[0] - tolerance) & (self.bounds > -math.inf)).nonzero()[0]
+        return int(free.max(initial=0)), int(possible.max(initial=0))
+
     def leading_open_levels(self) -> list[int]:
         """The open levels, less those that a proof for an earlier one would close as things stand."""
         leading = []
-        waiting = self.bounds > self.values
+        waiting = self.gaps() > self.gap if self.gap else self.bounds > self.values
         for level in waiting.nonzero()[0].tolist():
             if waiting[level] and not self.is_closed(level):
                 leading.append(level)

@@ -127,7 +127,7 @@ class Objective(ABC):
         return value
 
     def assignment(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-        """Where picks represent the pool: for each of its rows, the seat of its nearest pick and the distance."""
+        """Where picks represent the pool: the seat of each row's nearest pick, and the distance to it."""
         return None
 
     @property

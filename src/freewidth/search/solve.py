@@ -1,5 +1,6 @@
 """Run the search for all levels against the clock."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from freewidth.kernels.workers import Workers, available_cores
 from freewidth.options import Progress, SolveParameters
 from freewidth.quota.model import Quota
 from freewidth.quota.pick import rows_meeting, rows_with
+from freewidth.records import Stop
 from freewidth.search.clock import Clock, CompileNotice
 from freewidth.search.level_bounds import LevelBounds
 from freewidth.search.objective import Objective, Outcome
@@ -27,6 +29,7 @@ class Solved:
     outcomes: list[Outcome]
     greedy: Outcome | None
     interrupted: bool
+    stopped: Stop = "time"  # why, if some level is left open
 
 
 def solve_levels(
@@ -36,7 +39,7 @@ def solve_levels(
     tuning: SearchTuning = DEFAULT_TUNING,
 ) -> Solved:
     """The best selection and bound that the time allows for each quota. The first must rule nothing out."""
-    known = LevelBounds(objective, quotas)
+    known = LevelBounds(objective, quotas, parameters.gap)
     workers = Workers(parameters.workers or available_cores(), tuning.longest_slice, tuning.worth_a_thread)
     clock = Clock(workers)
     deadline = Deadline(lambda: parameters.time_limit - clock.seconds)
@@ -44,7 +47,15 @@ def solve_levels(
     def report(compiling: bool) -> None:
         if parameters.progress is not None:
             closed = sum(map(known.is_closed, range(len(quotas))))
-            parameters.progress(Progress(closed, len(quotas), clock.seconds, compiling))
+            gap, seats = (
+                float(known.gaps().max()),
+                known.free_range() if parameters.levels_are_seats else None,
+            )
+            parameters.progress(
+                Progress(
+                    closed, len(quotas), clock.seconds, compiling, gap if gap < math.inf else None, seats
+                )
+            )
 
     scheduler, interrupted, next_report = None, False, _SECONDS_BETWEEN_REPORTS
     try:
@@ -67,7 +78,17 @@ def solve_levels(
         workers.close()
     report(compiling=False)
     outcomes = [known.outcome(index) for index in range(len(quotas))]
-    return Solved(outcomes, scheduler.greedy if scheduler else None, interrupted)
+    return Solved(
+        outcomes, scheduler.greedy if scheduler else None, interrupted, _why_stopped(known, interrupted)
+    )
+
+
+def _why_stopped(known: LevelBounds, interrupted: bool) -> Stop:
+    if interrupted:
+        return "interrupt"
+    if known.gap and known.gaps().max() <= known.gap:
+        return "gap"
+    return "size" if any(not known.is_closed(index) for index in known.too_large) else "time"
 
 
 def _seat_the_strictest(known: LevelBounds, spare_counts: np.ndarray | None) -> None:

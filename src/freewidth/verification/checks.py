@@ -1,6 +1,7 @@
 """Recheck a whole result against its data."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from freewidth.errors import InputError
@@ -13,6 +14,7 @@ from freewidth.verification.evidence import Single, input_hash, parts_of, pool_f
 from freewidth.verification.instance import Instance
 from freewidth.verification.optimality import recheck
 from freewidth.verification.outcome import Check, Verification
+from freewidth.verification.service_checks import service
 
 Pools = Sequence[tuple[str, Instance]]  # each with a prefix for its faults
 
@@ -36,7 +38,7 @@ _PER_POOL: dict[str, Callable[[Instance], Iterator[str]]] = {
     "selections": selection_checks.selections,
     "counts": selection_checks.counts,
     "ids": selection_checks.ids,
-    "values": selection_checks.values,
+    "values": lambda asked: chain(selection_checks.values(asked), service(asked)),
     "statuses": verdict_checks.statuses,
     "verdicts": verdict_checks.verdicts,
     "costs": verdict_checks.costs,

@@ -49,8 +49,8 @@ def check_claims(claims: Sequence[Claim], seconds: float) -> list[CheckResult]:
     listed = None
     for place, claim in enumerate(claims):
         task = claim.task
-        if not is_quick(task.size, task.k):
-            if task.size > MAX_MATRIX_ROWS and task.objective.uses_distances:
+        if not is_quick(task.size, task.k, task.objective.clients()):
+            if max(task.size, task.objective.clients()) > MAX_MATRIX_ROWS and task.objective.uses_distances:
                 results[place] = CheckResult(
                     obstacle=f"the integer program takes at most {MAX_MATRIX_ROWS:,} rows"
                 )

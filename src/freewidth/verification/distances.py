@@ -13,26 +13,32 @@ def angular_rounding(metric: str, distance: float) -> float:
     return EARTH_RADIUS_KM * _ANGLE_ROUNDING if metric == "haversine" else 0.0
 
 
-def distance_matrix(features: np.ndarray, metric: str, rows: np.ndarray) -> np.ndarray:
-    """The float64 distances among these rows of a pool's (already scaled) features."""
-    from scipy.spatial.distance import pdist, squareform
+def distance_matrix(
+    features: np.ndarray, metric: str, rows: np.ndarray, columns: np.ndarray | None = None
+) -> np.ndarray:
+    """The distances from these rows of a pool's (already scaled) features to those, or to themselves."""
+    from scipy.spatial.distance import cdist
 
+    columns = rows if columns is None else columns
     if metric == "precomputed":
-        return features[np.ix_(rows, rows)]
-    points = features[rows]
+        return features[np.ix_(rows, columns)]
+    first, second = features[rows], features[columns]
     if metric == "gower":
-        total = np.zeros((len(rows), len(rows)))
-        for column in points.T:
-            total += np.minimum(np.abs(column[:, None] - column), 1.0)
-        return total / points.shape[1]
+        total = np.zeros((len(rows), len(columns)))
+        for here, there in zip(first.T, second.T, strict=True):
+            total += np.minimum(np.abs(here[:, None] - there), 1.0)
+        return total / features.shape[1]
     if metric == "haversine":
-        latitude, longitude = np.radians(points).T
-        north = np.sin((latitude[:, None] - latitude) / 2) ** 2
-        east = np.sin((longitude[:, None] - longitude) / 2) ** 2
-        haversine = north + np.outer(np.cos(latitude), np.cos(latitude)) * east
+        first, second = np.radians(first), np.radians(second)
+        north, east = (np.sin((first[:, None, axis] - second[:, axis]) / 2) ** 2 for axis in (0, 1))
+        haversine = north + np.outer(np.cos(first[:, 0]), np.cos(second[:, 0])) * east
         return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1.0)))
     if metric == "cosine":
         # Half the squared chord is 1 − cos, without the cancellation that hides near duplicates.
-        points = points / np.abs(points).max(axis=1, keepdims=True)
-        return squareform(pdist(points / np.linalg.norm(points, axis=1, keepdims=True), "sqeuclidean")) / 2
-    return squareform(pdist(points, "cityblock" if metric == "manhattan" else metric))
+        return cdist(_unit_rows(first), _unit_rows(second), "sqeuclidean") / 2
+    return cdist(first, second, "cityblock" if metric == "manhattan" else metric)
+
+
+def _unit_rows(points: np.ndarray) -> np.ndarray:
+    points = points / np.abs(points).max(axis=1, keepdims=True)
+    return points / np.linalg.norm(points, axis=1, keepdims=True)

@@ -4,7 +4,7 @@ Selections stand in colexicographic order. There the j-row selections whose last
 C(m, j − 1) selections of j − 1 rows with m added, so every step works on whole slices of an array.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import comb
 
 import numpy as np
@@ -17,9 +17,11 @@ MAX_STEPS = 30_000_000
 MAX_KEPT_COUNTS = 32
 
 
-def is_quick(size: int, k: int) -> bool:
+def is_quick(size: int, k: int, clients: int = 0) -> bool:
     """Whether all selections of k among `size` rows can be listed in a fraction of a second."""
     if size * size > MAX_STEPS or k > np.iinfo(np.uint8).max:
+        return False
+    if clients and max(comb(size, k), comb(size - 1, k - 1), size) * clients > MAX_STEPS:
         return False
     return comb(size, k) <= MAX_SELECTIONS and size * comb(size, k - 1) <= MAX_STEPS
 
@@ -88,6 +90,17 @@ def over_rows(weights: np.ndarray, k: int) -> np.ndarray:
     for held in range(1, k + 1):
         sums = np.concatenate([sums[:shorter] + weights[last] for last, shorter, _ in _blocks(size, k, held)])
     return sums
+
+
+def over_nearest(distances: np.ndarray, k: int, figure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """A figure of each selection's distances to its nearest row. `distances` is [rows, clients]."""
+    size, nearest = len(distances), np.full((1, distances.shape[1]), np.inf)
+    for held in range(1, k + 1):
+        blocks = (
+            np.minimum(nearest[:shorter], distances[last]) for last, shorter, _ in _blocks(size, k, held)
+        )
+        nearest = np.concatenate([block if held < k else figure(block) for block in blocks])
+    return nearest
 
 
 def over_pairs(distances: np.ndarray, k: int, combine: np.ufunc, neutral: float) -> np.ndarray:

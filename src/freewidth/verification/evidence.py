@@ -19,7 +19,7 @@ from freewidth.verification.faults import differs
 
 Single = CurveRecord | SelectionRecord
 
-_FACTS = ("rows", "rows_given", "features", "metric", "scale", "id", "dropped", "excluded")
+_FACTS = ("rows", "rows_given", "features", "metric", "scale", "id", "dropped", "excluded", "candidates")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +79,7 @@ def input_hash(record: Single, dataset: Dataset | None) -> Iterator[str]:
 
 def pool_facts(record: Single, pool: Pool) -> Iterator[str]:
     for fact in _FACTS:
-        yield from differs(f"input: {fact}", record.input.get(fact), pool.provenance[fact])
+        yield from differs(f"input: {fact}", record.input.get(fact), pool.provenance.get(fact))
     if "reading" in record.input:
         yield from differs(
             "input: lost_groups", record.input.get("lost_groups"), pool.provenance["lost_groups"]
@@ -87,7 +87,7 @@ def pool_facts(record: Single, pool: Pool) -> Iterator[str]:
     request = record.input["request"]
     yield from differs("k", record.k, request["k"])
     yield from differs("objective", record.objective, request["objective"])
-    if not 2 <= record.k <= pool.size:
+    if not 1 <= record.k <= pool.size:
         yield f"{record.k} rows cannot be chosen from {pool.size}"
 
 

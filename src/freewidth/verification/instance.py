@@ -1,10 +1,10 @@
 """What a result says was asked, worked out again from its pool and its recorded options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from math import isfinite, lcm
+from math import fsum, isfinite, lcm
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ class Instance:
         self.request = record.input["request"]
         self.groups = [(grouping.name, label) for grouping in pool.groupings for label in grouping.labels]
         self.task = task_of(record, pool)
-        self.sizes = np.bincount(self.task.groups.ravel(), minlength=len(self.groups))
+        self.sizes = np.array(self._totals(len), np.int64)
         self.levels = self._levels()  # the baseline first
         self._values: dict[tuple[int, ...], float] = {}
 
@@ -48,6 +48,15 @@ class Instance:
             if keep is None or keep[place]:
                 named.setdefault(column, {})[label] = amount
         return named
+
+    def members(self) -> Iterator[np.ndarray]:
+        """Each group's rows in the whole pool, candidates or not."""
+        for grouping in self.pool.everyone.groupings:
+            ends = np.cumsum(np.bincount(grouping.codes, minlength=len(grouping.labels)))
+            yield from np.split(np.argsort(grouping.codes, kind="stable"), ends[:-1])
+
+    def _totals(self, figure: Callable[[np.ndarray], Any]) -> list[Any]:
+        return [figure(rows) for rows in self.members()]
 
     def rows_at(self, positions: Sequence[int]) -> np.ndarray:
         """The pool's rows at these positions of the data. They must be in the pool."""
@@ -78,8 +87,9 @@ class Instance:
     def count_ranges(self) -> tuple[np.ndarray, np.ndarray]:
         """The fewest and the most rows of each group that any selection holds."""
         task, included = self.task, self.task.counts(self.task.included)
-        fewest = np.maximum(included, task.k - (task.size - self.sizes))
-        return fewest, np.minimum(self.sizes, included + task.k - len(task.included))
+        sizes = task.counts(np.arange(task.size))
+        fewest = np.maximum(included, task.k - (task.size - sizes))
+        return fewest, np.minimum(sizes, included + task.k - len(task.included))
 
     def _is_exact(self, value: float) -> bool:
         return self._whole and abs(value) < 2**53
@@ -87,10 +97,12 @@ class Instance:
     @cached_property
     def _whole(self) -> bool:
         """Whether all values are whole numbers."""
-        features, metric = self.task.features, self.task.metric
+        features, metric, twin = self.pool.everyone.features, self.task.metric, self.task.objective
         on_a_line = metric == "euclidean" and features.shape[1] == 1
-        if self.task.objective.gains is not None or not (
-            on_a_line or metric in ("sqeuclidean", "manhattan", "precomputed")
+        if (
+            twin.gains is not None
+            or not twin.keeps_whole
+            or not (on_a_line or metric in ("sqeuclidean", "manhattan", "precomputed"))
         ):
             return False
         blocks = np.array_split(features, 1 + features.size // _ENTRIES_AT_ONCE)
@@ -148,7 +160,10 @@ class Instance:
     def _by_level(self) -> list[Limits]:
         request, k = self.request, self.record.k
         rule = (request["apportion"], request["at_least"] or 0, request["at_most"])
-        sizes = self.by_name(self.sizes.tolist())
+        amounts, weights = self.sizes.tolist(), self.pool.everyone.weights
+        if request["shares"] == "weight" and weights is not None:
+            amounts = self._totals(lambda rows: Fraction(format(fsum(weights[rows]), ".15g")))
+        sizes = self.by_name(amounts)
         floors = np.hstack(
             [seats_by_level(self._weights(column, sizes[column]), k, *rule) for column in sizes]
         )
@@ -159,9 +174,8 @@ class Instance:
         shares = self.request["shares"]
         if shares == "equal":
             return [1] * len(sizes)
-        if isinstance(shares, str) or column not in shares:
-            return list(sizes.values())
-        targets = [Fraction(shares[column][label]) for label in sizes]
+        named = sizes if isinstance(shares, str) else shares.get(column, sizes)
+        targets = [Fraction(named[label]) for label in sizes]
         common = lcm(*(target.denominator for target in targets))
         return [int(target * common) for target in targets]
 

@@ -5,25 +5,32 @@ The integer programs are imported where they are run, since diagnostics only enu
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import comb, fsum
+from typing import Self
 
 import numpy as np
 
 from freewidth.pool.model import Pool
 from freewidth.records import Header, Sense
-from freewidth.verification.distances import angular_rounding
-from freewidth.verification.enumeration import over_pairs, over_rows
+from freewidth.verification.distances import angular_rounding, distance_matrix
+from freewidth.verification.enumeration import over_nearest, over_pairs, over_rows
 from freewidth.verification.task import Limits, Task
 
 SCORE_ROUNDING = 2.0**-52  # of each score in a selection, as scores of either sign can cancel
+_AT_ONCE = 1 << 22
 
 
 class Twin(ABC):
     sense: Sense = "max"
     uses_distances = True
     gains: np.ndarray | None = None  # what each row's score adds to the value
+    keeps_whole = True  # whether whole distances give whole values
+
+    def clients(self) -> int:
+        """How many rows a selection's value depends on, besides its own."""
+        return 0
 
     @abstractmethod
     def value(self, task: Task, rows: np.ndarray) -> float: ...
@@ -117,6 +124,79 @@ class MaxSum(Score):
         )
 
 
+@dataclass(frozen=True)
+class Coverage(Twin):
+    """Minus some figure of the distances from all rows to their nearest picks."""
+
+    everyone: np.ndarray  # the features of all rows
+    sites: np.ndarray  # each candidate's row among them
+    weights: np.ndarray
+    sense = "min"
+
+    @classmethod
+    def of(cls, pool: Pool) -> Self:
+        everyone = pool.everyone
+        return cls(
+            everyone.features,
+            pool.places,
+            np.ones(everyone.size) if everyone.weights is None else everyone.weights,
+        )
+
+    @abstractmethod
+    def figure(self, nearest: np.ndarray) -> np.ndarray:
+        """Of distances whose last axis runs over the clients."""
+
+    def clients(self) -> int:
+        return len(self.everyone)
+
+    def to_picks(self, task: Task, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """[clients, picks], a block of clients at a time."""
+        clients = np.arange(self.clients())
+        for block in np.array_split(
+            clients, 1 + len(clients) * max(len(rows), self.everyone.shape[1]) // _AT_ONCE
+        ):
+            yield distance_matrix(self.everyone, task.metric, block, self.sites[rows])
+
+    def nearest(self, task: Task, rows: np.ndarray) -> np.ndarray:
+        return np.concatenate([block.min(axis=1) for block in self.to_picks(task, rows)])
+
+    def to_candidates(self, task: Task) -> np.ndarray:
+        return np.concatenate(list(self.to_picks(task, np.arange(task.size))))
+
+    def value(self, task: Task, rows: np.ndarray) -> float:
+        return -float(self.figure(self.nearest(task, rows)))
+
+    def all_values(self, task: Task) -> np.ndarray:
+        return -over_nearest(self.to_candidates(task).T, task.k, self.figure)
+
+    def rounding(self, task: Task, value: float, rows: np.ndarray) -> float:
+        return angular_rounding(task.metric, abs(value))
+
+
+class KMedoids(Coverage):
+    keeps_whole = False
+
+    def figure(self, nearest: np.ndarray) -> np.ndarray:
+        return nearest @ self.weights / fsum(self.weights)
+
+    def beat(self, task: Task, distances: np.ndarray, limits: Limits, value: float) -> np.ndarray | None:
+        from freewidth.verification.coverage_programs import beat_kmedoids
+
+        return beat_kmedoids(
+            task, self.to_candidates(task) * (self.weights / fsum(self.weights))[:, None], limits, -value
+        )
+
+
+class KCenter(Coverage):
+    def figure(self, nearest: np.ndarray) -> np.ndarray:
+        return nearest.max(axis=-1)
+
+    def beat(self, task: Task, distances: np.ndarray, limits: Limits, value: float) -> np.ndarray | None:
+        from freewidth.verification.coverage_programs import beat_kcenter
+
+        return beat_kcenter(task, self.to_candidates(task), limits, -value)
+
+
 def _score_or_blend(record: Header, pool: Pool) -> Twin:
     k, request = record.k, record.input["request"]
     if pool.scores is None:
@@ -134,6 +214,8 @@ TWINS: dict[str, Callable[[Header, Pool], Twin]] = {
     "maxmin": lambda record, pool: MaxMin(record.input["request"].get("included_pairs", True)),
     "maxsum": lambda record, pool: MaxSum(),
     "score": _score_or_blend,
+    "kmedoids": lambda record, pool: KMedoids.of(pool),
+    "kcenter": lambda record, pool: KCenter.of(pool),
 }
 
 

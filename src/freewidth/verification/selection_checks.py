@@ -86,7 +86,12 @@ def values(asked: Instance) -> Iterator[str]:
     for name, rows, value in stated:
         if rows:
             expected = asked.value_at(rows)
-            yield from differs(f"{name}: value", value, expected, 4 * asked.margin(expected, rows))
+            yield from differs(
+                f"{name}: value",
+                value and asked.sign * value,
+                asked.sign * expected,
+                4 * asked.margin(expected, rows),
+            )
     best = _mean_score(asked, record.baseline)
     for claimed in asked.levels:
         level, score, loss = claimed.level, _mean_score(asked, claimed.level), None

@@ -34,12 +34,13 @@ def statuses(asked: Instance) -> Iterator[str]:
         level, (value, bound) = claimed.level, _span(claimed.level)
         fits = {"optimal": value == bound, "infeasible": bound == -inf}.get(level.status, value < bound)
         if not fits:
-            yield f"{claimed.name} is {level.status} with value {level.value} and bound {level.bound}"
+            figures = f"value {asked.sign * value} and bound {asked.sign * bound}"
+            yield f"{claimed.name} is {level.status} with {figures}"
         better = np.flatnonzero(worth > (bound if bound == -inf else asked.ceiling(level, bound)))
         meets = ((held[better] >= claimed.limits.floors) & (held[better] <= claimed.limits.caps)).all(axis=1)
         if meets.any():
             value, _, name = witnesses[better[meets][0]]
-            yield f"{claimed.name}: the rows of {name} meet its quota and reach {value}, above its bound"
+            yield f"{claimed.name}: {name} meets its quota with {asked.sign * value}, beyond its bound"
 
 
 def _reaches(asked: Instance, level: Level | Greedy, value: float, target: float) -> bool:
@@ -78,10 +79,15 @@ def costs(asked: Instance) -> Iterator[str]:
         value, bound = _span(level)
         if value == -inf:
             return None
-        if best <= zero:
+        if asked.sign < 0 and -best_bound <= zero:
+            return None
+        if asked.sign > 0 and best <= zero:
             return (0.0, 1.0) if abs(value) <= asked.margin_of(level) and zero < best_bound else None
-        least = 0.0 if _reaches(asked, level, bound, best) else min(1 - bound / best, 1 - bound / best_bound)
-        return least, max(least, 1 - value / best, 1 - value / best_bound)
+        least, most = (
+            [asked.sign * (1 - each / end) for end in (best, best_bound)] for each in (bound, value)
+        )
+        low = 0.0 if _reaches(asked, level, bound, best) else min(least)
+        return low, max(low, *most)
 
     for claimed in asked.levels:
         level, free = claimed.level, claimed.level.verdict == "free"
