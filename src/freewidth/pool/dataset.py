@@ -17,11 +17,11 @@ from freewidth.pool.labels import MISSING, part_of
 from freewidth.pool.model import Grouping, Pool
 from freewidth.pool.parts import Parts, read_parts
 from freewidth.pool.provenance import describe, secret_of, start_digests
-from freewidth.pool.roles import find_roles, open_inputs
+from freewidth.pool.roles import Inputs, find_roles, open_inputs
 from freewidth.pool.scaling import column_range, scaled
-from freewidth.read.columns import Column, NumberColumn, SeriesColumn
+from freewidth.read.columns import Column, NumberColumn, SeriesColumn, VectorColumn
 from freewidth.read.delimited import USUAL, ReadParameters
-from freewidth.read.table import place
+from freewidth.read.table import Table, place
 from freewidth.sealing import unseal
 
 
@@ -39,6 +39,7 @@ class Dataset:
     positions: np.ndarray
     lines: np.ndarray | None  # where each row stands in its file
     id_column: Column | None
+    cells: tuple[Column, ...]  # as on a Pool
     included: np.ndarray
     amounts: Mapping[str, np.ndarray]  # score, weight and candidates, where given
     faults: Mapping[int, str]  # by position: for each flawed row, the message of its `by` pool
@@ -67,6 +68,7 @@ class Dataset:
             positions=positions,
             lines=None if self.lines is None else self.lines[rows],
             id_column=None if self.id_column is None else self.id_column.take(rows),
+            cells=tuple(column.take(rows) for column in self.cells),
             included=np.flatnonzero(np.isin(rows, self.included)) if len(self.included) else self.included,
             amounts={name: values[rows] for name, values in self.amounts.items()},
             faults=faults,
@@ -95,6 +97,7 @@ class Dataset:
             included=self.included,
             scores=self.amounts.get("score"),
             weights=weights,
+            cells=self.cells,
             provenance={**self.provenance, "rows": self.size, "lost_groups": lost},
         )
         return self._candidates(everyone) if "candidates" in self.amounts else everyone
@@ -116,6 +119,7 @@ class Dataset:
             positions=part.positions,
             ids=part._ids,
             included=part.included,
+            cells=part.cells,
             scores=part.amounts.get("score"),
             weights=part.amounts.get("weight"),
             wider=(everyone, rows),
@@ -217,6 +221,9 @@ def read_dataset(data: Any, options: ReadOptions, parameters: ReadParameters = U
         positions=np.arange(inputs.size),
         lines=None if inputs.table is None else inputs.table.lines,
         id_column=id_column,
+        cells=_cells(inputs)
+        if id_column is None and ("score" in parts.amounts or not options.needs_distance)
+        else (),
         included=included,
         amounts=parts.amounts,
         faults=faults,
@@ -227,6 +234,16 @@ def read_dataset(data: Any, options: ReadOptions, parameters: ReadParameters = U
     if options.id is not None and dataset.id_column is not None and not options.first_rules:
         check_distinct(dataset.id_column, None if dataset.by is None else dataset.by.codes)
     return dataset
+
+
+def _cells(inputs: Inputs) -> tuple[Column, ...]:
+    content = inputs.data.content
+    own = (
+        content.columns
+        if isinstance(content, Table)
+        else (VectorColumn("", content.reshape(len(content), -1)),)
+    )
+    return (*own, *(inputs.label_table.columns if inputs.label_table else ()))
 
 
 def _lost_groups(

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from freewidth.read.columns import Column
+
 
 class Ids(Protocol):
     """Row ids, looked up late so that a million rows need no million strings."""
@@ -40,6 +42,9 @@ class Pool:
     included: np.ndarray  # int64 rows that every selection must hold
     scores: np.ndarray | None = None  # float64, as given
     weights: np.ndarray | None = None  # float64: what each row counts for; none negative, and not all zero
+    # Where rows may be drawn by lot and have no ids: every column as it was read, to tell the rows apart.
+    cells: tuple[Column, ...] = ()
+    tickets: np.ndarray | None = None  # uint64: each row's place in a draw, under objectives that have one
     # Where only some rows are candidates: the pool of all rows, and each candidate's row in it.
     wider: "tuple[Pool, np.ndarray] | None" = None
     # JSON-ready facts about how the pool was read; they become the result's `input`.

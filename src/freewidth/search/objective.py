@@ -84,6 +84,10 @@ class Objective(ABC):
         """What each row is worth on its own, if anything."""
         return None
 
+    def tie_order(self, rng: np.random.Generator) -> np.ndarray:
+        """Of rows with equal merits, the lowest goes first."""
+        return rng.permutation(len(self.membership.cell_of))
+
     @property
     def valuing_work(self) -> int:
         """About how many nanoseconds it takes to value and record one selection."""
