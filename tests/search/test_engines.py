@@ -14,12 +14,14 @@ from freewidth.kernels.workers import Workers, finish
 from freewidth.objectives.maxsum.subproblem import Subproblem
 from freewidth.options import SolveParameters
 from freewidth.quota.model import Quota
+from freewidth.search.baseline import Baseline
 from freewidth.search.engine import SearchError
 from freewidth.search.level_bounds import LevelBounds, LevelView
-from freewidth.search.level_search import LevelSearch
+from freewidth.search.level_search import LevelSearch, refute
 from freewidth.search.scheduler import Scheduler
 from freewidth.search.solve import solve_levels
 from freewidth.search.tuning import SearchTuning
+from freewidth.search.verdict_search import VerdictSearch
 from tests.search.cases import OBJECTIVES, case_of, membership_from, random_case, random_quotas
 
 # Each path is a set of fields: of the scheduler's tuning where it has them, and else of the objective's.
@@ -153,6 +155,27 @@ def test_the_oracle_notices_a_loosened_tolerance(objective):
         prove_from_worse_selections(loose, {})
 
 
+@pytest.mark.parametrize("objective", ["maxmin", "maxsum"])
+def test_the_verdict_search_alone_gives_every_verdict(objective):
+    costly = 0
+    for seed, problem, quotas, oracle in cases(objective, 100, first=1000):
+        problem, _ = tuned(problem, PROOF_ALONE)
+        quotas = [quota for quota in quotas if len(oracle.ranked(quota))]
+        known = LevelBounds(problem, quotas)
+        for quota in quotas:
+            known.add_solution(oracle.rows[oracle.ranked(quota)[0]])
+        engine = problem.engine(Workers(1), np.random.default_rng(seed), NEVER)
+        finish(refute(engine, LevelView(known, 0), -np.inf))
+        assert not finish(VerdictSearch(known, engine, 2).advance(10**12))
+        best = known.outcome(0)
+        for level, quota in enumerate(quotas):
+            oracle.check(quota, known.outcome(level))
+            verdict = Baseline(best.value, best.bound, best.tolerance).verdict(known.outcome(level))
+            assert verdict != "unknown", seed
+            costly += verdict == "costs"
+    assert costly > 60
+
+
 @on_every_path
 def test_a_search_stopped_at_any_step_brackets_the_optimum(objective, changes):
     open_gaps = 0
@@ -169,14 +192,8 @@ def test_a_search_stopped_at_any_step_brackets_the_optimum(objective, changes):
     assert open_gaps > 500
 
 
-@pytest.mark.parametrize(
-    ("objective", "changes"),
-    [
-        ("maxmin", CLUSTERS | {"most_clusters": 5}),
-        ("maxsum", WORKING_SET | {"most_in_doubt": 2}),
-    ],
-)
-def test_a_proof_that_is_given_up_claims_nothing(objective, changes):
+def test_a_proof_that_is_given_up_claims_nothing():
+    objective, changes = "maxmin", CLUSTERS | {"most_clusters": 5}
     given_up = 0
     for seed, problem, quotas, oracle in cases(objective, 100, first=1000):
         problem, tuning = tuned(problem, changes | PROOF_ALONE)

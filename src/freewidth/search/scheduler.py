@@ -12,6 +12,7 @@ from freewidth.search.level_bounds import LevelBounds, LevelView
 from freewidth.search.level_search import LevelSearch, refute
 from freewidth.search.objective import Outcome
 from freewidth.search.tuning import DEFAULT_TUNING, SearchTuning
+from freewidth.search.verdict_search import VerdictSearch
 
 
 class Scheduler:
@@ -102,12 +103,21 @@ class Scheduler:
         is_large = objective.space.size > tuning.large_pool
         kept = tuning.kept_proofs_on_large_pools if is_large else tuning.kept_proofs
         searches: dict[int, LevelSearch] = {}
-        budget, visited = tuning.first_round, 1
+        verdicts = VerdictSearch(known, self._engine, kept)
+        budget, visited, deciding = tuning.first_round, 1, False
         while leading := known.leading_open_levels():
             everyone, before = leading, known.values.copy()
             share, visited, start = min(1.0, 3 / max(visited, len(leading))), 0, known.rows(0)
+            # The first round closes every level of a small pool, and needs no proofs aimed at verdicts.
+            verdicts_due = budget > tuning.first_round
             while leading:
                 index = leading[0]
+                if index and verdicts_due:
+                    weight = min(tuning.verdict_share, len(known.quotas) - 1)
+                    deciding, verdicts_due = (yield from verdicts.advance(weight * budget)), False
+                    everyone = known.leading_open_levels()
+                    leading = [later for later in everyone if later]
+                    continue
                 if index not in searches:
                     searches[index] = LevelSearch(
                         objective, self._engine, LevelView(known, index), tuning.probe_after
@@ -115,7 +125,7 @@ class Scheduler:
                 assert start is not None
                 search, part = searches[index], share if index else 1.0
                 waiting = index > 0 and not known.is_closed(0)
-                if waiting or index not in everyone[:kept]:
+                if waiting or deciding or index not in everyone[:kept]:
                     part *= tuning.waiting_share
                 # No proof of a later level gives a verdict while the baseline is loose.
                 work_on = search.improve if waiting and searches[0].has_wide_gap else search.advance

@@ -9,7 +9,9 @@ from freewidth.kernels.workers import SLICE, WORTH_A_THREAD
 class SearchTuning:
     first_round: int = 20_000_000
     longest_round: int = 1_000_000_000
-    waiting_share: float = 0.3  # of its time, for a level that waits for OPT(0) or whose proof cannot be kept
+    # Of its time, for a level that waits for OPT(0) or for the verdicts, or whose proof cannot be kept.
+    waiting_share: float = 0.2
+    verdict_share: int = 4  # the verdicts get this many times what OPT(0) would get in a round
     quick_start: int = 300_000_000  # where greedy would take longer, a rougher selection comes first
     # A proof that has taken this much may not finish, so the bound is also brought down step by step.
     probe_after: int = 300_000_000
