@@ -40,3 +40,13 @@ def best_of_each(keys: np.ndarray, merits: np.ndarray, count: int | np.ndarray) 
         positions = by_key[stops[key] - sizes[key] : stops[key]]
         kept.append(positions[largest(merits[positions], counts[key])])
     return np.concatenate(kept)
+
+
+def unit_rows(vectors: np.ndarray, in_place: bool = False) -> np.ndarray:
+    """Each row, none of them zero, at length 1 in float64."""
+    units = vectors if in_place else np.empty(vectors.shape)
+    for span in spans(len(vectors), (1 << 18) // vectors.shape[1]):
+        part = vectors[span].astype(float)
+        part /= np.abs(part).max(axis=1, keepdims=True)  # so that squares cannot overflow
+        units[span] = part / np.sqrt(np.einsum("ij,ij->i", part, part))[:, None]
+    return units

@@ -1,6 +1,7 @@
 """The stated limits. Input past one is refused before memory is taken for it."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from freewidth.errors import InputError
@@ -15,7 +16,7 @@ MAX_MAGNITUDE = 1e100
 MIN_MAGNITUDE = 1e-100
 
 _NOT_WORTH_ASKING = 2**26
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_SEARCH_BYTES = 700_000_000  # Python, the compiled code and the largest matrix that a search keeps
 
 
 def check_k(k: int) -> None:
@@ -48,15 +49,31 @@ def check_shape(what: str, rows: int, columns: int, cell_bytes: int = 8) -> None
 
 
 def check_memory(what: str, needed: int) -> None:
-    if needed > _NOT_WORTH_ASKING and needed > (memory := memory_size()):
+    """`needed` is for the data; the search comes on top of it."""
+    peak = needed + min(_SEARCH_BYTES, 3 * needed)
+    if needed > _NOT_WORTH_ASKING and peak > (memory := memory_size()):
         raise InputError(
-            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and this machine has "
+            f"{what} needs about {peak / 1e9:,.1f} GB of memory, and this machine has "
             f"{memory / 1e9:,.1f} GB. Give fewer rows or columns."
         )
 
 
-def memory_size() -> int:
+def memory_size(root: Path = Path("/")) -> int:
     """Bytes of memory in this machine or container; a generous guess where the system will not say."""
     size = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 2**36
-    limit = _CONTAINER_LIMIT.read_text().strip() if os.access(_CONTAINER_LIMIT, os.R_OK) else ""
-    return min(size, int(limit)) if limit.isdigit() else size
+    limits = (_text(path) for path in _cgroup_limits(root))
+    return min([size, *(int(limit) for limit in limits if limit.isdigit())])
+
+
+def _cgroup_limits(root: Path) -> Iterator[Path]:
+    """The files that may limit this process: its control group's and its ancestors', in versions 2 and 1."""
+    for line in _text(root / "proc/self/cgroup").splitlines() or ["0::/"]:
+        _, controllers, group = line.split(":", 2)
+        folder, name = ("memory", "memory.limit_in_bytes") if controllers else ("", "memory.max")
+        if not controllers or "memory" in controllers.split(","):
+            for each in (Path(group), *Path(group).parents):
+                yield root / "sys/fs/cgroup" / folder / each.relative_to("/") / name
+
+
+def _text(path: Path) -> str:
+    return path.read_text().strip() if os.access(path, os.R_OK) else ""

@@ -66,7 +66,9 @@ def test_scales_agree_with_their_definitions_in_any_row_order(read, rows):
             found, wanted = read(data[rows_given], scale=scale).features, values[rows_given]
             np.testing.assert_allclose(found - found[0], wanted - wanted[0], atol=1e-11)
     centred = read(data, scale="standard", metric="cosine").features
-    np.testing.assert_allclose(centred, expected["standard"], atol=1e-11)
+    np.testing.assert_allclose(
+        centred, expected["standard"] / np.linalg.norm(expected["standard"], axis=1)[:, None], atol=1e-11
+    )
 
 
 @pytest.mark.parametrize("scale", ["standard", "minmax", "rank", "none"])

@@ -242,7 +242,7 @@ def test_a_small_parquet_file_of_long_cells_is_refused_for_its_size_in_memory(tm
     path = tmp_path / "long.parquet"
     pl.DataFrame({"long": [cell]}).join(pl.DataFrame({"x": range(2000)}), how="cross").write_parquet(path)
     monkeypatch.setattr("freewidth.limits.memory_size", lambda: 10**8)
-    with pytest.raises(InputError, match=r"Parquet file needs about 0\.2 GB"):
+    with pytest.raises(InputError, match=r"Parquet file needs about 0\.[6-9] GB"):
         read_arrow(path.read_bytes())
 
 

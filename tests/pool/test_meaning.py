@@ -34,7 +34,9 @@ def test_a_leading_counter_is_no_feature(read):
 def test_vectors_written_as_text(read, form):
     vectors = [[0.5, -1.5, 2.0], [0.25, 1.0, 3e-05], [-1.0, 0.0, 1.0]]
     table = {"stars": [1, 5, 3], "vector": [form.format(*row) for row in vectors]}
-    assert read(table, metric="cosine").features.tolist() == vectors
+    np.testing.assert_allclose(
+        read(table, metric="cosine").features, vectors / np.linalg.norm(vectors, axis=1)[:, None]
+    )
     assert read(table, features="vector").features.tolist() == vectors
     with pytest.raises(InputError, match=r"'vector'.*'stars'.*--features"):
         read(table)

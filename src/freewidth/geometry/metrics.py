@@ -20,7 +20,7 @@ MetricName = Literal[
 # What a pool's features are, in float64 unless they are bits.
 Form = Literal[
     "coordinates",  # numbers in any units
-    "directions",  # the same, where only the direction counts, so that no row is zero
+    "directions",  # the same, where only the direction counts, so each row has length 1
     "places",  # latitude and longitude in degrees
     "bits",  # bool
     "codes",  # values that are only compared for equality; bool if they are all bits

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from freewidth.arrays import spans
+from freewidth.arrays import spans, unit_rows
 from freewidth.geometry import distance
 from freewidth.geometry.distance import Geometry
 from freewidth.geometry.metrics import TABLE, metric_named
@@ -15,16 +15,9 @@ from freewidth.kernels.bitset import pack
 _LONGEST = {getattr(distance, line.kind): line.longest for line in TABLE} | {distance.BIT_HAMMING: 1.0}
 # Covers the rounding of any sum of distances that stands in for an exact bound.
 ROUNDING = 1e-12
+_UNIT_ROUNDING = 1e-13  # a pool's directions have this near to length 1 already, and are not copied
 _CHORD_ERROR = 2e-15  # of the distance between two computed unit vectors
 _CELLS_AT_ONCE = 1 << 18
-
-
-def _unit_vectors(vectors: np.ndarray) -> np.ndarray:
-    units = np.empty_like(vectors)
-    for span in spans(len(vectors), _CELLS_AT_ONCE // vectors.shape[1]):
-        part = vectors[span] / np.abs(vectors[span]).max(axis=1, keepdims=True)  # squares cannot overflow
-        units[span] = part / np.sqrt(np.einsum("ij,ij->i", part, part))[:, None]
-    return units
 
 
 def _on_the_sphere(degrees: np.ndarray) -> np.ndarray:
@@ -54,7 +47,8 @@ class Space:
             kind = distance.BIT_HAMMING if kind == distance.HAMMING else kind
             points, words = np.empty((size, 0)), pack(features)
         elif line.form == "directions" and columns:
-            points = _unit_vectors(features)
+            is_unit = np.abs(np.einsum("ij,ij->i", features, features) - 1).max() < _UNIT_ROUNDING
+            points = features if is_unit else unit_rows(features)
         elif line.form == "places" and columns:
             points = _on_the_sphere(features)
         return cls(Geometry(kind, _read_only(points), _read_only(words), columns))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from freewidth import limits
+from freewidth.arrays import unit_rows
 from freewidth.errors import InputError
 from freewidth.geometry.metrics import metric_named
 from freewidth.options import ReadOptions
@@ -83,6 +84,11 @@ class Dataset:
         features = self._scaled_features()
         if metric_named(self.metric).form == "directions":
             self._check_directions(features)
+            features = (
+                unit_rows(features, in_place=features is not self.features) if features.size else features
+            )
+        elif features.dtype == np.float32:
+            features = features.astype(float, order="C")
         lost = self.lost.get(self.by.labels[0] if self.by and self.by.labels else None, {})
         weights = self.amounts.get("weight")
         if weights is not None and not weights.any():
@@ -157,7 +163,9 @@ class Dataset:
             )
 
     def _check_directions(self, features: np.ndarray) -> None:
-        zero = np.flatnonzero(np.einsum("ij,ij->i", features, features) < limits.MIN_MAGNITUDE**2)
+        zero = np.flatnonzero(
+            np.einsum("ij,ij->i", features, features, dtype=float) < limits.MIN_MAGNITUDE**2
+        )
         if len(zero):
             after = " after scaling" * (self.scale != "none")
             raise InputError(

@@ -127,9 +127,12 @@ def gather(columns: list[Column], options: ReadOptions) -> Features:
         axes = [f"{column.name} (latitude)", f"{column.name} (longitude)"]
         names += axes if content == "points" else _names(column, block)
     bits = metric.form == "bits" or (metric.takes_bits and all(map(_is_bits, blocks)))
-    return Features(
-        side_by_side(blocks, bool if bits else float), tuple(names), tuple(categories), flaws, tuple(notes)
+    # Narrow embeddings stay as they are, so that scaling makes the only float64 copy.
+    is_narrow = (
+        metric.takes_scale and len(blocks) == 1 and blocks[0].ndim == 2 and blocks[0].dtype == np.float32
     )
+    matrix = blocks[0] if is_narrow else side_by_side(blocks, bool if bits else float)
+    return Features(matrix, tuple(names), tuple(categories), flaws, tuple(notes))
 
 
 def _listed_columns(table: Table, option: str, value: Any) -> list[Column]:

@@ -12,7 +12,7 @@ from freewidth.options import ReadOptions
 from freewidth.phrases import counted
 from freewidth.pool.parts import Parts
 from freewidth.pool.roles import Inputs
-from freewidth.read.digest import Piece, start_digest
+from freewidth.read.digest import Piece, as_float64, start_digest
 from freewidth.read.sources import is_path
 from freewidth.sealing import seal
 
@@ -22,14 +22,15 @@ Digests = dict[str, Callable[[], str]]
 def start_digests(inputs: Inputs, parts: Parts) -> Digests:
     """A file is hashed as it is. Of data in memory, only what the result depends on is."""
     matrix = parts.features.matrix
-    digests = {"sha256": inputs.data.file_digest or start_digest([matrix], matrix.nbytes)}
+    pieces = as_float64(matrix) if matrix.dtype == np.float32 else [matrix]
+    digests = {"sha256": inputs.data.file_digest or start_digest(pieces, matrix.nbytes)}
     labels_file = inputs.labels and inputs.labels.file_digest
     in_memory = (
         inputs.arrays or (inputs.labels and not labels_file) or (inputs.table and not inputs.data.file_digest)
     )
     if in_memory:
-        pieces = _beside_features(parts, labels_file() if labels_file else "")
-        digests["labels_sha256"] = start_digest(pieces, 4 * inputs.size)
+        beside = _beside_features(parts, labels_file() if labels_file else "")
+        digests["labels_sha256"] = start_digest(beside, 4 * inputs.size)
     elif labels_file:
         digests["labels_sha256"] = labels_file
     return digests

@@ -9,7 +9,7 @@ _LANE_CELLS = 1024
 
 
 def column_range(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return _down_columns(np.minimum, matrix), _down_columns(np.maximum, matrix)
+    return _down_columns(np.minimum, matrix).astype(float), _down_columns(np.maximum, matrix).astype(float)
 
 
 def scaled(matrix: np.ndarray, scale: str, low: np.ndarray, high: np.ndarray, centred: bool) -> np.ndarray:
@@ -23,7 +23,7 @@ def scaled(matrix: np.ndarray, scale: str, low: np.ndarray, high: np.ndarray, ce
     # A power of two brings huge and tiny columns near 1 exactly, so that nothing below overflows.
     unit = np.ldexp(1.0, -np.maximum(np.frexp(np.maximum(-low, high))[1], -1000))
     origin, span = (low if centred else np.clip(0, low, high)) * unit, high * unit - low * unit
-    result = np.empty_like(matrix)
+    result = np.empty(matrix.shape)
     blocks = list(spans(len(matrix), _BLOCK_CELLS // matrix.shape[1]))
     for rows in blocks:
         np.multiply(matrix[rows], unit, out=result[rows])
@@ -42,7 +42,7 @@ def scaled(matrix: np.ndarray, scale: str, low: np.ndarray, high: np.ndarray, ce
 
 def _ranks(matrix: np.ndarray) -> np.ndarray:
     """Average ranks, stretched to run from 0 to 1."""
-    result = np.zeros_like(matrix)
+    result = np.zeros(matrix.shape)
     for column, values in enumerate(matrix.T):
         _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
         if len(counts) > 1:

@@ -74,6 +74,7 @@ def _check_shape(shape: tuple[int, ...], dtype: np.dtype) -> None:
         raise InputError(
             f"The array has the shape {shape}. Give one row for each item, as from reshape(len(array), -1)."
         )
-    # The array itself and, unless it is bits or float64 already, a float64 copy.
-    cell_bytes = dtype.itemsize + (0 if dtype in (np.dtype(bool), np.dtype(float)) else 8)
+    # The array itself and its scaled float64 copy. Other types are first made float64 too; bits are packed.
+    copies = 0 if dtype == np.dtype(bool) else 1 if dtype in (np.dtype(np.float32), np.dtype(float)) else 2
+    cell_bytes = dtype.itemsize + 8 * copies
     limits.check_shape("The array", shape[0], math.prod(shape[1:]), cell_bytes)

@@ -15,6 +15,13 @@ _BLOCK = 2**22  # bytes; anything smaller is not worth a thread
 Piece = bytes | memoryview | str | np.ndarray
 
 
+def as_float64(matrix: np.ndarray) -> Iterator[Piece]:
+    """Pieces with the digest that this matrix would have in float64, without a copy of the whole."""
+    yield f"<f8{matrix.shape}".encode()
+    for span in spans(len(matrix), _BLOCK // max(1, matrix[:1].nbytes)):
+        yield np.ascontiguousarray(matrix[span], "<f8").data
+
+
 def start_digest(pieces: Iterable[Piece], size: int) -> Callable[[], str]:
     """Start hashing about `size` bytes, and return a function that waits for the hex digest."""
     if size < _BLOCK:
