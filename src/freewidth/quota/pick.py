@@ -138,7 +138,7 @@ class Ranking:
         included, held = membership.included, membership.counts(membership.included)
         rest = slice(len(included), None)
         chosen = best_rows(
-            membership,
+            self.sets[rest],
             Quota(quota.floors - held, quota.caps - held),
             self.k - len(included),
             membership.cell_of[self.rows[rest]],

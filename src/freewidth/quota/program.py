@@ -6,8 +6,8 @@ from functools import partial
 from threading import Thread
 
 import numpy as np
-from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
-from scipy.sparse import csr_array, eye_array, hstack
+from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, linprog, milp
+from scipy.sparse import csr_array, eye_array, hstack, vstack
 
 from freewidth.deadline import Deadline, OutOfTime
 from freewidth.quota.model import Membership, Quota
@@ -24,28 +24,31 @@ WHOLE = 1e-9
 ONE_VARIABLE_EACH = 500  # up to this many rows
 
 
+class Unresolved(RuntimeError):
+    """A program turns on differences that are smaller than HiGHS can tell."""
+
+
 def any_counts(
     membership: Membership, quota: Quota, k: int, lowest: np.ndarray, deadline: Deadline
 ) -> np.ndarray | None:
     """Counts per cell, none below `lowest`, that make k rows and meet the quota."""
-    constraints = _constraints(_incidence(membership.cell_sets, membership.set_count), quota, k)
-    return _minimise(np.zeros(len(lowest)), constraints, Bounds(lowest, membership.cell_sizes), deadline)
+    constraints = _constraints(incidence_of(membership.cell_sets, membership.set_count), quota, k)
+    return minimise(np.zeros(len(lowest)), constraints, Bounds(lowest, membership.cell_sizes), deadline)
 
 
 def best_rows(
-    membership: Membership,
+    sets: np.ndarray,
     quota: Quota,
     k: int,
     cells: np.ndarray,
     gains: np.ndarray,
-    lottery: np.ndarray,
+    lottery: np.ndarray | None,
     deadline: Deadline,
 ) -> np.ndarray | None:
     """A mask of the k candidates with the best total gain; of equal gains, the lowest lottery ranks.
 
-    Candidates lie in `cells` and come in order of gain, then of lottery rank.
+    Candidates lie in `sets` and `cells`, and come in order of gain, then of lottery rank.
     """
-    sets = membership.cell_sets[cells]
     best = _cheapest(sets, quota, k, cells, _costs(gains), deadline)
     if best is None:
         return None
@@ -64,7 +67,9 @@ def best_rows(
         _choose_again(
             best, sets, quota, cells, np.where(smaller, class_of[-1] + 1, class_of), costs, deadline
         )
-    _choose_again(best, sets, quota, cells, class_of, lottery, deadline)
+    if lottery is not None:
+        # Ranks among all rows would change with rows that have no chance, and tickets are too large for HiGHS.
+        _choose_again(best, sets, quota, cells, class_of, lottery / lottery.max(initial=1) * GAIN_SPAN, deadline)
     return best
 
 
@@ -115,8 +120,8 @@ def _cheapest(
     while True:
         deadline.check()
         first, run_of = np.flatnonzero(starts_run), np.cumsum(starts_run) - 1
-        constraints = _constraints(_incidence(sets[first], len(quota.floors)), quota, k)
-        counts = _minimise(costs[first], constraints, Bounds(0, np.bincount(run_of)), deadline)
+        constraints = _constraints(incidence_of(sets[first], len(quota.floors)), quota, k)
+        counts = minimise(costs[first], constraints, Bounds(0, np.bincount(run_of)), deadline)
         if counts is None:
             return None
         chosen = index - first[run_of] < counts[run_of]
@@ -129,7 +134,7 @@ def _cheapest(
 def nearest_counts(membership: Membership, quota: Quota, k: int, deadline: Deadline) -> np.ndarray:
     """The counts per set of a selection that misses the floors and caps by the fewest seats in all."""
     cells, sets = len(membership.cell_sizes), membership.set_count
-    held, slack, nothing = _incidence(membership.cell_sets, sets), eye_array(sets), csr_array((sets, sets))
+    held, slack, nothing = incidence_of(membership.cell_sets, sets), eye_array(sets), csr_array((sets, sets))
     is_cell = np.arange(cells + 2 * sets) < cells
     constraints = [
         LinearConstraint(hstack([held, slack, nothing]), lb=quota.floors),
@@ -138,12 +143,12 @@ def nearest_counts(membership: Membership, quota: Quota, k: int, deadline: Deadl
     ]
     lowest = np.concatenate([membership.included_cells, np.zeros(2 * sets)])
     highest = np.concatenate([membership.cell_sizes, np.full(2 * sets, np.inf)])
-    solution = _minimise((~is_cell).astype(float), constraints, Bounds(lowest, highest), deadline)
+    solution = minimise((~is_cell).astype(float), constraints, Bounds(lowest, highest), deadline)
     assert solution is not None, "with slack on every range, any k rows will do"
     return membership.set_totals(solution[:cells])
 
 
-def _incidence(sets: np.ndarray, set_count: int) -> csr_array:
+def incidence_of(sets: np.ndarray, set_count: int) -> csr_array:
     """The 0/1 matrix [sets, variables], from the sets that each variable lies in."""
     variables = np.repeat(np.arange(len(sets)), sets.shape[1])
     return csr_array((np.ones(sets.size), (sets.ravel(), variables)), shape=(set_count, len(sets)))
@@ -156,30 +161,57 @@ def _constraints(incidence: csr_array, quota: Quota, k: int) -> list[LinearConst
     ]
 
 
-def _minimise(
-    costs: np.ndarray, constraints: list[LinearConstraint], bounds: Bounds, deadline: Deadline
+def minimise(
+    costs: np.ndarray, constraints: list[LinearConstraint], bounds: Bounds, deadline: Deadline, gap: float = 0.0
 ) -> np.ndarray | None:
+    """The cheapest whole solution, or one within a relative gap of it; None if there is none."""
     # The linear relaxation is far quicker, and with two columns it is a flow, whose vertices are whole.
     for integrality in (0, 1):
         result = _in_time(
             partial(milp, costs, constraints=constraints, bounds=bounds, integrality=integrality),
             len(costs),
             deadline,
+            gap,
         )
         # SciPy gives a faulty model the same status.
         if result.status == HIGHS_INFEASIBLE and "infeasible" in result.message.lower():
             return None
         if result.success and (integrality or np.abs(result.x - np.rint(result.x)).max() < WHOLE):
             return np.rint(result.x).astype(np.int64)
-    raise RuntimeError(f"HiGHS could not settle a quota: {result.message}")
+    raise Unresolved(f"HiGHS could not settle a quota: {result.message}")
 
 
-def _in_time(program: Callable[..., OptimizeResult], variables: int, deadline: Deadline) -> OptimizeResult:
+def relaxed(
+    costs: np.ndarray, constraints: LinearConstraint, bounds: Bounds, deadline: Deadline
+) -> tuple[np.ndarray, np.ndarray]:
+    """The optimum of a feasible linear program, and what raising each constraint's limits would add to it."""
+    matrix, low, high = csr_array(constraints.A), constraints.lb, constraints.ub
+    equal = np.flatnonzero(low == high)
+    upper, lower = (np.flatnonzero((low != high) & np.isfinite(limit)) for limit in (high, low))
+    program = partial(
+        linprog,
+        costs,
+        vstack([matrix[upper], -matrix[lower]]),
+        np.append(high[upper], -low[lower]),
+        matrix[equal],
+        low[equal],
+        np.column_stack([bounds.lb, bounds.ub]),
+    )
+    result = _in_time(program, len(costs), deadline)
+    if not result.success:
+        raise Unresolved(f"HiGHS could not settle a linear program: {result.message}")
+    duals = np.zeros(len(low))
+    duals[equal], duals[upper] = result.eqlin.marginals, result.ineqlin.marginals[: len(upper)]
+    duals[lower] -= result.ineqlin.marginals[len(upper) :]
+    return result.x, duals
+
+
+def _in_time(program: Callable[..., OptimizeResult], variables: int, deadline: Deadline, gap: float = 0.0) -> OptimizeResult:
     """The program's result, or `OutOfTime`. HiGHS ignores Ctrl-C, so a long solve gets its own thread."""
 
     def solve(seconds: float) -> OptimizeResult:
         # These programs have few rows, and presolving their many parallel columns costs more than it saves.
-        return program(options={"mip_rel_gap": 0.0, "presolve": False, "time_limit": seconds})
+        return program(options={"mip_rel_gap": gap, "presolve": False, "time_limit": seconds})
 
     if variables <= PUNCTUAL_VARIABLES and (seconds := deadline.seconds_left()) > 0:
         result = solve(min(seconds, UNINTERRUPTIBLE_SECONDS))

@@ -1,0 +1,1 @@
+"""The draw among equally good selections, with chances as equal as the quota allows."""
