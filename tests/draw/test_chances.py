@@ -25,9 +25,13 @@ SCORES = (
 
 
 def membership_for(labels, included=()):
-    groupings = tuple(Grouping(str(at), tuple("abcdefgh"), codes.astype(np.int32)) for at, codes in enumerate(labels))
+    groupings = tuple(
+        Grouping(str(at), tuple("abcdefgh"), codes.astype(np.int32)) for at, codes in enumerate(labels)
+    )
     size, included = labels.shape[1], np.array(included, np.int64)
-    return membership_of(Pool(np.zeros((size, 0)), (), "euclidean", groupings, np.arange(size), None, included))
+    return membership_of(
+        Pool(np.zeros((size, 0)), (), "euclidean", groupings, np.arange(size), None, included)
+    )
 
 
 class Case:
@@ -113,7 +117,9 @@ def test_different_scores_with_equal_totals_tie():
 def test_a_huge_score_that_must_be_chosen_does_not_make_small_ones_tie():
     membership = membership_for(np.array([[0, 0, 1, 1, 1], [0, 1, 0, 1, 0]]))
     quota = Quota(np.zeros(16, np.int64), np.array([1, 1] + [2] * 14))
-    drawn = draw(membership, quota, 2, np.array([1e12, 1e12, 1e-5, 2e-5, 2e-5]), np.arange(5, dtype=np.uint64), 0)
+    drawn = draw(
+        membership, quota, 2, np.array([1e12, 1e12, 1e-5, 2e-5, 2e-5]), np.arange(5, dtype=np.uint64), 0
+    )
     assert drawn.chances == pytest.approx([0.5, 0.5, 0, 0.5, 0.5])
 
 

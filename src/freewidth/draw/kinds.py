@@ -26,7 +26,8 @@ def kinds_of(
 ) -> tuple[Kinds, np.ndarray, np.ndarray]:
     """The kinds that might take one of these seats, their rows, and the kind of each. None is included."""
     rows = np.delete(np.arange(len(membership.cell_of)), membership.included)
-    cells, values, rank = membership.cell_of[rows].astype(np.int64), np.zeros(1), 0
+    cells = membership.cell_of[rows].astype(np.int64)
+    values, rank = np.zeros(1), np.zeros_like(cells)
     if gains is not None:
         # A row with that many better ones in its own cell is in no best selection.
         merits, lowest = gains[rows], np.full(len(membership.cell_sizes), np.inf)

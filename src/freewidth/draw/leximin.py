@@ -25,7 +25,9 @@ class _Levels:
         self, seats: csr_array, rules: LinearConstraint, most: np.ndarray, deadline: Deadline
     ) -> tuple[np.ndarray, float, np.ndarray]:
         """The variables, the common chance and each kind's dual price. `seats` maps variables to seats."""
-        matrix = block_array([[seats, csr_array(-1.0 * (self.sizes * self.rising)[:, None])], [rules.A, None]])
+        matrix = block_array(
+            [[seats, csr_array(-1.0 * (self.sizes * self.rising)[:, None])], [rules.A, None]]
+        )
         low = np.append(self.sizes * self.chances, rules.lb)
         high = np.append(np.full(len(self.sizes), np.inf), rules.ub)
         scale = float(self.sizes[self.rising].sum())  # so that prices are about 1, well above any tolerance

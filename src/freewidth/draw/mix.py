@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _WEIGHT_TOTAL = 2**52
+_DIGITS = 13  # later ones of a sum over lines are rounding error
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Mix:
     def chances(self, sizes: np.ndarray) -> np.ndarray:
         """Of a row of each kind. Seats that every line gives are kept apart, so that certainty is exact."""
         sure = self.seats.min(axis=0)
-        return (sure + self.weights / self.weights.sum() @ (self.seats - sure)) / (sizes * self.unit)
+        chances = (sure + self.weights / self.weights.sum() @ (self.seats - sure)) / (sizes * self.unit)
+        return chances if len(self.weights) == 1 else chances.round(_DIGITS)
 
     def counts(self, seed: int) -> np.ndarray:
         """The winners of each kind. Systematic sampling rounds parts of seats, and keeps their means."""

@@ -66,7 +66,7 @@ def rows_with(
     rows = np.random.default_rng(0).permutation(np.flatnonzero((counts > 0)[cell_of]))
     merit = np.zeros(len(rows)) if gains is None else gains[rows]
     rows = rows[np.lexsort((-merit, ~np.isin(rows, near), ~np.isin(rows, membership.included)))]
-    return np.sort(rows[_places(cell_of[rows]) < counts[cell_of[rows]]])
+    return np.sort(rows[places_among_equals(cell_of[rows]) < counts[cell_of[rows]]])
 
 
 def rule_nothing_out(membership: Membership, quotas: Sequence[Quota], k: int) -> np.ndarray:
@@ -106,9 +106,9 @@ class Ranking:
             merit[membership.included] = np.inf
         rows = _contenders(membership, k, merit, lottery)
         rows = rows[np.lexsort((lottery[rows], -merit[rows]))]
-        rows = rows[_places(membership.cell_of[rows]) < k]
+        rows = rows[places_among_equals(membership.cell_of[rows]) < k]
         sets = membership.cell_sets[membership.cell_of[rows]]
-        places = np.column_stack([_places(column) for column in sets.T])
+        places = np.column_stack([places_among_equals(column) for column in sets.T])
         return cls(membership, k, rows, gains[rows], lottery[rows], sets, places)
 
     def best(self, quota: Quota, deadline: Deadline = NEVER) -> np.ndarray | None:
@@ -180,10 +180,10 @@ def _contenders(membership: Membership, k: int, merit: np.ndarray, lottery: np.n
     return np.concatenate(kept)
 
 
-def _places(keys: np.ndarray) -> np.ndarray:
+def places_among_equals(keys: np.ndarray) -> np.ndarray:
     """For each entry, how many earlier entries have the same key."""
-    order = np.argsort(keys, kind="stable")
     sizes = np.bincount(keys)
+    order = order_by(keys, len(sizes))
     places = np.empty(len(keys), np.int64)
     places[order] = np.arange(len(keys)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return places

@@ -68,8 +68,8 @@ def best_rows(
             best, sets, quota, cells, np.where(smaller, class_of[-1] + 1, class_of), costs, deadline
         )
     if lottery is not None:
-        # Ranks among all rows would change with rows that have no chance, and tickets are too large for HiGHS.
-        _choose_again(best, sets, quota, cells, class_of, lottery / lottery.max(initial=1) * GAIN_SPAN, deadline)
+        costs = lottery / lottery.max(initial=1) * GAIN_SPAN  # tickets are too large for HiGHS
+        _choose_again(best, sets, quota, cells, class_of, costs, deadline)
     return best
 
 
@@ -162,7 +162,11 @@ def _constraints(incidence: csr_array, quota: Quota, k: int) -> list[LinearConst
 
 
 def minimise(
-    costs: np.ndarray, constraints: list[LinearConstraint], bounds: Bounds, deadline: Deadline, gap: float = 0.0
+    costs: np.ndarray,
+    constraints: list[LinearConstraint],
+    bounds: Bounds,
+    deadline: Deadline,
+    gap: float = 0.0,
 ) -> np.ndarray | None:
     """The cheapest whole solution, or one within a relative gap of it; None if there is none."""
     # The linear relaxation is far quicker, and with two columns it is a flow, whose vertices are whole.
@@ -206,7 +210,9 @@ def relaxed(
     return result.x, duals
 
 
-def _in_time(program: Callable[..., OptimizeResult], variables: int, deadline: Deadline, gap: float = 0.0) -> OptimizeResult:
+def _in_time(
+    program: Callable[..., OptimizeResult], variables: int, deadline: Deadline, gap: float = 0.0
+) -> OptimizeResult:
     """The program's result, or `OutOfTime`. HiGHS ignores Ctrl-C, so a long solve gets its own thread."""
 
     def solve(seconds: float) -> OptimizeResult:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from freewidth.deadline import Deadline
+from freewidth.draw.tickets import tickets
 from freewidth.geometry.averages import typical_distance
 from freewidth.geometry.space import Space
 from freewidth.kernels.workers import Job, Workers
@@ -25,8 +26,8 @@ class Blend(MaxSum):
 
     @classmethod
     def arrange(cls, pool: Pool, seed: int) -> Pool:
-        """A seeded shuffle, so that file order settles no tie of any kind."""
-        return _shuffled(pool, seed)
+        """In order of ticket, so that file order settles no tie of any kind."""
+        return _by_ticket(pool, tickets(pool, seed))
 
     @classmethod
     def of(cls, pool: Pool, membership: Membership, request: Request) -> Self:
@@ -49,7 +50,11 @@ class Blend(MaxSum):
         if self.pair_weight:
             return super().engine(workers, rng, deadline)
         assert self.gains is not None
-        return Score(self.space, self.membership, self.k, gains=self.gains).engine(workers, rng, deadline)
+        score = Score(self.space, self.membership, self.k, gains=self.gains, tickets=self.tie_order(rng))
+        return score.engine(workers, rng, deadline)
+
+    def tie_order(self, rng: np.random.Generator) -> np.ndarray:
+        return np.arange(self.space.size)
 
     def quick_start(self, workers: Workers, rng: np.random.Generator, work: int) -> Job[np.ndarray | None]:
         return (yield from super().quick_start(workers, rng, work)) if self.pair_weight else None
@@ -75,8 +80,8 @@ class _ReorderedIds:
         return self.ids.of(self.order[rows])
 
 
-def _shuffled(pool: Pool, seed: int) -> Pool:
-    order = np.random.default_rng(seed).permutation(pool.size)
+def _by_ticket(pool: Pool, drawn: np.ndarray) -> Pool:
+    order = np.argsort(drawn)
     features = pool.features
     return replace(
         pool,
@@ -88,6 +93,9 @@ def _shuffled(pool: Pool, seed: int) -> Pool:
         ids=_ReorderedIds(pool.ids, order),
         included=np.flatnonzero(np.isin(order, pool.included)),
         scores=None if pool.scores is None else pool.scores[order],
+        tickets=drawn[order],
+        cells=(),
+        wider=pool.wider and (pool.everyone, pool.places[order]),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from freewidth.deadline import Deadline
+from freewidth.draw.tickets import with_tickets
 from freewidth.geometry.space import Space
 from freewidth.kernels.workers import Job, Workers
 from freewidth.options import Request
@@ -31,11 +32,16 @@ def merits_of(pool: Pool, request: Request) -> np.ndarray:
 @dataclass(frozen=True, kw_only=True)
 class Score(Objective):
     gains: np.ndarray
+    tickets: np.ndarray | None = None
+
+    @classmethod
+    def arrange(cls, pool: Pool, seed: int) -> Pool:
+        return with_tickets(pool, seed)
 
     @classmethod
     def of(cls, pool: Pool, membership: Membership, request: Request) -> Self:
         space = Space.from_features(pool.features, pool.metric)
-        return cls(space, membership, request.k, gains=merits_of(pool, request))
+        return cls(space, membership, request.k, gains=merits_of(pool, request), tickets=pool.tickets)
 
     def value(self, rows: np.ndarray) -> float:
         return math.fsum(self.gains[rows].tolist())
@@ -45,7 +51,7 @@ class Score(Objective):
         return self.k * float(np.abs(self.gains).max())
 
     def engine(self, workers: Workers, rng: np.random.Generator, deadline: Deadline) -> Engine:
-        ranking = Ranking.of(self.membership, self.k, self.gains, rng.permutation(len(self.gains)))
+        ranking = Ranking.of(self.membership, self.k, self.gains, self.tie_order(rng))
         return _ScoreEngine(self, ranking, deadline)
 
     def rounding_error(self, value: float, rows: np.ndarray | None) -> float:
@@ -55,6 +61,9 @@ class Score(Objective):
     @property
     def merits(self) -> np.ndarray:
         return self.gains
+
+    def tie_order(self, rng: np.random.Generator) -> np.ndarray:
+        return super().tie_order(rng) if self.tickets is None else self.tickets
 
     def in_units(self, value: float) -> float:
         return value / self.k
