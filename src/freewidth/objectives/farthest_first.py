@@ -15,6 +15,7 @@ from freewidth.search.objective import Objective
 EXACT_START_ROWS = 5000
 _CENTRE_SAMPLE = 16
 _LARGEST_SAMPLE = 100_000
+_LARGEST_SAMPLE_BYTES = 100_000_000
 
 
 class FarthestFirst(Objective):
@@ -30,7 +31,8 @@ class FarthestFirst(Objective):
         size = max(2 * self.k, work // (self.k * self.space.pair_work))
         if size >= self.space.size:
             return None
-        drawn = rng.integers(self.space.size, size=min(size, _LARGEST_SAMPLE))
+        fitting = max(2 * self.k, _LARGEST_SAMPLE_BYTES // (8 * max(1, self.space.geometry.columns)))
+        drawn = rng.integers(self.space.size, size=min(size, _LARGEST_SAMPLE, fitting))
         sample = union(drawn, np.arange(self.k), self.membership.included)
         return sample[(yield from self.among(sample).greedy(workers))]
 

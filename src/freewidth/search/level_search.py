@@ -39,6 +39,11 @@ class LevelSearch:
         self._proof = self._probe = None
 
     @property
+    def is_given_up(self) -> bool:
+        """Whether the proof is too large to hold, until a better selection makes it smaller."""
+        return self._too_large_at == self._level.value
+
+    @property
     def has_wide_gap(self) -> bool:
         return self._level.bound - self._level.value > _WIDE_GAP * abs(self._level.value)
 
@@ -51,7 +56,7 @@ class LevelSearch:
 
     def advance(self, budget: int, neighbour: np.ndarray, short_walk: int) -> Job[None]:
         """Work for about `budget`."""
-        given_up = self._too_large_at == self._level.value
+        given_up = self.is_given_up
         slow = self._proof_work > self._probe_after or self._too_large_at is not None
         # A gap that stays wide says that no proof is to be expected, so values and bounds get the time.
         doubtful = given_up or (slow and self.has_wide_gap)
@@ -73,7 +78,7 @@ class LevelSearch:
             self._proof = self._proof or refute(self._engine, self._level, -math.inf)
             work = next(self._proof, None)
             if work is None:
-                self._proof, self._too_large_at = None, self._level.value
+                self._proof, self._too_large_at = None, self._level.value if self._is_open() else None
                 return
             self._proof_work += work
             budget -= work

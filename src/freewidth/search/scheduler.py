@@ -40,13 +40,14 @@ class Scheduler:
             known.add_solution(rows)
             yield from self._seat_every_level()
         rows = yield from objective.greedy(self._workers)
-        if rows is None:
+        if rows is not None:
+            known.add_solution(rows)
+            value = objective.value(np.sort(rows))
+            self.greedy = Outcome(np.sort(rows), value, math.inf, objective.tolerance(value, rows))
+            known.update_bound(0, objective.bound_from_greedy(rows))
+        elif known.rows(0) is None:
             yield from self._solve_in_order()
             return
-        known.add_solution(rows)
-        value = objective.value(np.sort(rows))
-        self.greedy = Outcome(np.sort(rows), value, math.inf, objective.tolerance(value, rows))
-        known.update_bound(0, objective.bound_from_greedy(rows))
         yield from self._seat_every_level()
         yield from self._rounds()
         yield from self._break_ties(known.values.copy())
@@ -85,7 +86,7 @@ class Scheduler:
         else:
             if self._ranking is None:
                 merits = np.zeros(len(membership.cell_of)) if merits is None else merits
-                self._ranking = Ranking.of(membership, k, merits, self._rng.permutation(len(merits)))
+                self._ranking = Ranking.of(membership, k, merits, self._objective.tie_order(self._rng))
             rows = self._ranking.best(quota)
         assert rows is not None, "the quota was shown to be feasible"
         return rows
@@ -130,6 +131,7 @@ class Scheduler:
                 # No proof of a later level gives a verdict while the baseline is loose.
                 work_on = search.improve if waiting and searches[0].has_wide_gap else search.advance
                 yield from work_on(int(budget * part), start, self._short_walk(known.quotas[index], start))
+                (known.too_large.add if search.is_given_up else known.too_large.discard)(index)
                 start, visited = known.rows(index), visited + 1
                 everyone = known.leading_open_levels()
                 leading = [later for later in everyone if later > index]
