@@ -1,0 +1,1 @@
+"""k-centre: the largest distance from a row to its nearest pick."""

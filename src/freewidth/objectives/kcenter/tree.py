@@ -1,0 +1,137 @@
+"""Branch and bound for a set cover under the quota.
+
+A node asks for allowed columns that hit each of its rows and can be completed to a selection. It is split
+on a region of columns: one of them is picked, which is one more row, or none is. Regions are the columns
+that two rows share (after Ryan and Foster, 1981), so a pick cannot dodge the branch by moving to a near copy.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from freewidth.arrays import largest
+from freewidth.kernels.bitset import items, pack, unpack
+from freewidth.kernels.workers import Job, Workers
+from freewidth.objectives.kcenter.dominance import essential_rows, sizes_of, transposed, undominated_columns
+from freewidth.objectives.kcenter.relaxation import Node, Relaxation
+from freewidth.objectives.kcenter.tuning import KCenterTuning
+
+_LEAST_PART = 0.02  # of a pick, on each side of a region
+_LEAST_GAIN = 1e-4
+
+
+def reduced(node: Node) -> Job[Node | None]:
+    """Without dominated rows and columns, save those that hold up the basis. None if a row has no column."""
+    count, every_row = len(node.columns), np.arange(len(node.by_row))
+    live = node.by_row & pack(node.allowed)
+    if not live.any(axis=1).all():
+        return None
+    by_column, allowed = transposed(node.by_row, every_row, count), np.zeros(count, np.bool_)
+    essential, contenders = essential_rows(live, by_column), np.flatnonzero(node.allowed)
+    contenders = contenders[np.argsort(~node.basic[contenders], kind="stable")]  # of equals, the first stays
+    kept = yield from undominated_columns(by_column[contenders] & pack(essential), node.kinds[contenders])
+    allowed[contenders[kept]] = True
+    rules = len(node.tight) - len(every_row)
+    rows, columns = essential | node.tight[rules:], np.flatnonzero(allowed | node.basic[:count])
+    yield 150_000 + 30 * by_column.size
+    return Node(
+        node.columns[columns],
+        node.kinds[columns],
+        transposed(by_column, columns, len(every_row))[rows],
+        allowed[columns],
+        np.append(node.basic[columns], node.basic[count:]),
+        np.append(node.tight[:rules], node.tight[rules:][rows]),
+    )
+
+
+class Tree:
+    """`complete` gives a selection that holds some candidates and meets the quota, if there is one."""
+
+    def __init__(
+        self,
+        shares: np.ndarray,
+        need: int,
+        complete: Callable[[np.ndarray], np.ndarray | None],
+        workers: Workers,
+        tuning: KCenterTuning,
+    ) -> None:
+        self._shares, self._need, self._complete = shares, need, complete
+        self._workers, self._tuning = workers, tuning
+
+    def root(self, columns: np.ndarray, kinds: np.ndarray, by_row: np.ndarray) -> Node:
+        rules, fillers = self._shares.shape
+        basic, tight = np.zeros(len(columns) + fillers, np.bool_), np.zeros(rules + len(by_row), np.bool_)
+        return Node(columns, kinds, by_row, np.ones(len(columns), np.bool_), basic, tight)
+
+    def relax(self, node: Node) -> Job[Relaxation | None]:
+        """None if the node has no selection."""
+        if (smaller := (yield from reduced(node))) is None:
+            return None
+        relaxation = Relaxation(smaller, self._shares, self._need)
+        return relaxation if (yield from relaxation.solve()) else None
+
+    def search(self, root: Relaxation) -> Job[np.ndarray | None]:
+        """A selection that covers every row, or None if there is none."""
+        stack, found = yield from self._expand(root)
+        while stack and found is None:
+            if (relaxation := (yield from self.relax(stack.pop()))) is not None:
+                children, found = yield from self._expand(relaxation)
+                stack += children
+        return found
+
+    def _expand(self, relaxation: Relaxation) -> Job[tuple[list[Node], np.ndarray | None]]:
+        """The nodes that replace this one, the likelier last; or a selection."""
+        node, (support, amounts) = relaxation.node, relaxation.support()
+        live = node.by_row & pack(relaxation.allowed)
+        if not (sizes := sizes_of(live)).all():
+            return [], None
+        covers = unpack(live, len(node.columns))[:, support]
+        yield 150_000 + covers.size * 10
+        if covers[:, amounts > 0.5].any(axis=1).all():
+            if (found := self._complete(node.columns[support[amounts > 0.5]])) is not None:
+                return [], found
+        elif regions := self._regions(relaxation, live, covers, amounts):
+            return (yield from self._best_split(relaxation, regions)), None
+        # The relaxation shows no way on, so single columns are decided, and the quota checked exactly.
+        forced = np.bitwise_or.reduce(live[sizes == 1], axis=0)
+        found, open_rows = self._complete(node.columns[items(forced)]), live[~(live & forced).any(axis=1)]
+        if found is None or not len(open_rows):
+            return [], found
+        choices, amount_of = items(open_rows[sizes_of(open_rows).argmin()]), np.zeros(len(node.columns))
+        amount_of[support] = amounts
+        single = pack(np.arange(len(node.columns)) == choices[amount_of[choices].argmax()])
+        return (yield from self._best_split(relaxation, [single])), None
+
+    def _regions(
+        self, relaxation: Relaxation, live: np.ndarray, covers: np.ndarray, amounts: np.ndarray
+    ) -> list[np.ndarray]:
+        """Regions that hold about half a pick, between rows with large multipliers."""
+        rows = np.flatnonzero(relaxation.multipliers > 1e-5)
+        if not len(rows):
+            return []
+        self._workers.take_over_blas()
+        dense, multipliers = covers[rows].astype(float), relaxation.multipliers[rows]
+        shared = (dense * amounts) @ dense.T
+        merits = np.maximum(np.minimum(shared, 1 - shared) - _LEAST_PART, 0) * np.sqrt(multipliers)
+        partners = merits.argmax(axis=1)
+        firsts = np.arange(len(rows))
+        merits = merits[firsts, partners] * np.sqrt(multipliers)
+        # Pairs that share the same amount mostly share the same columns of the fractional cover.
+        order = np.argsort(-merits)[: np.count_nonzero(merits)]
+        distinct = order[np.unique(shared[firsts, partners][order].round(7), return_index=True)[1]]
+        best = distinct[largest(merits[distinct], self._tuning.trials)]
+        return [live[rows[first]] & live[rows[partners[first]]] for first in best[np.argsort(-merits[best])]]
+
+    def _best_split(self, relaxation: Relaxation, regions: list[np.ndarray]) -> Job[list[Node]]:
+        """Strong branching: try both sides of each region, and take the one that lifts both bounds most."""
+        best: list[Node] = []
+        best_merit = -np.inf
+        for region in regions:
+            one, one_bound = yield from relaxation.branch(region, True, self._tuning.trial_pivots)
+            none, none_bound = yield from relaxation.branch(region, False, self._tuning.trial_pivots)
+            if one is None or none is None:
+                return [node for node in (one, none) if node is not None]
+            gains = (max(_LEAST_GAIN, bound - relaxation.bound) for bound in (one_bound, none_bound))
+            if (merit := next(gains) * next(gains)) > best_merit or not best:
+                best, best_merit = [one, none] if one_bound > none_bound else [none, one], merit
+        return best
