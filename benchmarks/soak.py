@@ -59,8 +59,10 @@ def _check_selection(case: Case, oracle: Oracle) -> Counter[str]:
     options, k = case.options, case.k
     if case.quota == "explicit":
         quota = oracle.every(0, but=options["floors"]), oracle.every(k, but=options["caps"])
+    elif case.quota == "free" or not options["seats"]:  # the rules hold even where no seat is apportioned
+        quota = oracle.every(options.get("at_least") or 0), oracle.every(options.get("at_most") or k)
     else:
-        quota = oracle.level(0 if case.quota == "free" else options["seats"])
+        quota = oracle.level(options["seats"])
     try:
         chosen = fw.select(case.data, k, **options)
     except fw.InputError as error:
@@ -69,7 +71,7 @@ def _check_selection(case: Case, oracle: Oracle) -> Counter[str]:
     json.dumps(chosen.to_dict(), allow_nan=False)
     assert chosen.proven or "time_limit" in options
     if case.quota == "free":
-        quota = oracle.level(chosen.seats)
+        quota = oracle.level(chosen.seats) if chosen.seats else quota
         larger_is_free = any(
             _cost(oracle, *oracle.level(seats)) == 0 for seats in range(chosen.seats + 1, k + 1)
         )
@@ -81,7 +83,7 @@ def _check_selection(case: Case, oracle: Oracle) -> Counter[str]:
     if chosen.rows:
         assert set(chosen.brought_in) == set(chosen.ids) - set(chosen.baseline.ids)
         assert set(chosen.pushed_out) == set(chosen.baseline.ids) - set(chosen.ids)
-        assert chosen.verdict != "free" or not chosen.brought_in
+        assert chosen.verdict != "free" or not chosen.brought_in or "score" in options
     return Counter([chosen.verdict])
 
 

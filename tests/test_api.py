@@ -136,7 +136,7 @@ def test_rows_are_positions_in_the_data_as_given():
         (fw.select, {"group": None, "at_least": 1}, "needs groups"),
         (fw.select, {"group": None, "floors": "A=1"}, "needs groups"),
         (fw.measure, {"include": "0,1,2,3,4"}, "names 5 rows and k is 4"),
-        (fw.measure, {"shares": "A=0.33,B=0.33,C=0.33"}, "add up to 0.99"),
+        (fw.measure, {"shares": "A=0.33,B=0.33,C=0.3"}, "add up to 0.96"),
         (fw.select, {"floors": "AA=1"}, "Did you mean 'A'"),
         (fw.select, {"floors": {"A": 10**30}}, "there are 4"),
         (fw.select, {"caps": "A=0", "include": "0"}, " and include names 1 row"),

@@ -19,6 +19,8 @@ from freewidth.keywords import (
 from freewidth.option_checks import check_fields, seconds
 from freewidth.options import ManyPools, ReadOptions, Request, SolveParameters, make_request
 from freewidth.pool.dataset import Dataset, read_dataset
+from freewidth.quota.columns import blaming_the_quota, named_columns, with_columns
+from freewidth.quota.file import read_quota
 from freewidth.records import CurveRecord
 from freewidth.results import Batch, Curve, Selection, load, publish
 
@@ -52,12 +54,12 @@ def measure(
         if by is not None:
             from freewidth.bulk.batch import measure_by
 
-            dataset = read_dataset(data, reading)
+            dataset = _read(data, reading, request)
             batch = measure_by(dataset, request, parameters, executor=many.executor, scheduler=many.scheduler)
             return _finished(publish(batch))
         if many.resample is not None:
-            return _finished(publish(_resampled(read_dataset(data, reading), request, parameters, many)))
-        pool = read_dataset(data, reading).pool()  # the unscaled dataset is freed before the solve
+            return _finished(publish(_resampled(_read(data, reading, request), request, parameters, many)))
+        pool = _read(data, reading, request).pool()  # the unscaled dataset is freed before the solve
         return _finished(publish(measure_pool(pool, request, parameters)))
 
 
@@ -72,8 +74,13 @@ def select(data: Any, k: int, **keywords: Unpack[SelectKeywords]) -> Selection:
     """
     with errors_with_keywords():
         request, reading, parameters, _ = _check_options("select", k, keywords)
-        pool = read_dataset(data, reading).pool()
-        return _finished(publish(select_pool(pool, request, parameters)))
+        record, choice = select_pool(_read(data, reading, request).pool(), request, parameters)
+        chosen = publish(record)
+        if request.decisions:
+            from freewidth.curve.decisions.frame import decisions_of
+
+            chosen = replace(chosen, decisions=decisions_of(choice))
+        return _finished(chosen)
 
 
 document(measure, MeasureKeywords)
@@ -91,12 +98,14 @@ def verify(
     weight: Any = None,
     candidates: Any = None,
     by: Any = None,
+    quota: Any = None,
     time_limit: float = 60.0,
 ) -> "Verification":
     """Recheck a result, or a saved one, against its data by a route that shares nothing with the search.
 
     Args:
         group, labels, id, score, weight, candidates, by: Give these again if they were arrays or have moved.
+        quota: A quota file or frame that the result is to have followed.
         time_limit: Seconds for rechecking optimality. What does not finish is reported as not run.
     """
     from freewidth.verification.checks import verify_result
@@ -111,9 +120,9 @@ def verify(
             )
         arrays = {"group": group, "labels": labels, "id": id, "score": score, "by": by}
         arrays |= {"weight": weight, "candidates": candidates}
-        return verify_result(
-            result, data, {name: given for name, given in arrays.items() if given is not None}, limit
-        )
+        overrides = {name: given for name, given in arrays.items() if given is not None}
+        lines = None if quota is None else read_quota(quota).lines
+        return verify_result(result, data, overrides, limit, lines)
 
 
 def _check_options(
@@ -121,11 +130,24 @@ def _check_options(
 ) -> tuple[Request, ReadOptions, SolveParameters, ManyPools]:
     given = by_kind(function, keywords)
     has_score, has_weight = (keywords.get(name) is not None for name in ("score", "weight"))
-    request = make_request(k, has_score=has_score, has_weight=has_weight, **given[Request])
+    request = make_request(
+        k, selects=function == "select", has_score=has_score, has_weight=has_weight, **given[Request]
+    )
+    if request.quota is not None:
+        lines = read_quota(request.quota)
+        request = replace(
+            request, floors=request.floors + lines.floors, group_caps=request.group_caps + lines.caps
+        )
     parameters, many = SolveParameters(**given[SolveParameters]), ManyPools(**given[ManyPools])
     check_fields(parameters)
     many.check_with(keywords.get("by"))
-    return request, ReadOptions(**given[ReadOptions], needs_distance=request.needs_distance), parameters, many
+    reading = ReadOptions(**given[ReadOptions], needs_distance=request.needs_distance)
+    return request, with_columns(reading, named_columns(request)), parameters, many
+
+
+def _read(data: Any, reading: ReadOptions, request: Request) -> Dataset:
+    with blaming_the_quota(named_columns(request)):
+        return read_dataset(data, reading)
 
 
 def _resampled(

@@ -14,7 +14,7 @@ from freewidth.objectives.table import ObjectiveName
 from freewidth.option_checks import Option, options_of
 from freewidth.options import KINDS, Family, Progress, Scale
 from freewidth.phrases import suggestion
-from freewidth.quota.amounts import Amounts
+from freewidth.quota.amounts import Amounts, Blanket
 from freewidth.quota.terms import Rule
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ class Keywords(TypedDict, total=False):
     diversity: float | None
     shares: Amounts | None
     apportion: Rule
-    at_least: int | None
-    at_most: int | None
+    at_least: Blanket | None
+    at_most: Blanket | None
     projection: bool
     show_pool: bool
     time_limit: float
@@ -77,6 +77,9 @@ class SelectKeywords(Keywords, total=False):
     seats: int | Literal["free"] | None
     floors: Amounts | None
     caps: Amounts | None
+    quota: Any
+    explain: bool
+    decisions: bool
 
 
 @cache
@@ -138,7 +141,7 @@ def with_keywords(message: str) -> str:
             return match[0]
         if word in option.choices or word.endswith(":each"):
             return f'{option.keyword}="{word}"'
-        if option.type is int and word.isdecimal():
+        if (option.type is int or option.metavar == "N") and word.isdecimal():
             return f"{option.keyword}={word}"
         return f"{option.keyword}{'' if option.metavar else f'={not negated}'} {word}".rstrip()
 

@@ -4,8 +4,9 @@ A new option is one field here, and one line in `keywords.py`.
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from freewidth.errors import InputError
@@ -22,7 +23,7 @@ from freewidth.option_checks import (
     switch,
     whole_number,
 )
-from freewidth.quota.amounts import Amount, Amounts, parse_counts, parse_shares
+from freewidth.quota.amounts import Amount, Amounts, parse_blanket, parse_counts, parse_shares
 from freewidth.quota.terms import RULES, Rule
 
 if TYPE_CHECKING:
@@ -180,12 +181,14 @@ class Request:
         "pool", QUOTA, "SHARES", "pool (default), equal, weight, or targets: f=0.5,m=0.5.", _shares,
         multiple=True, optional=True, python='Also {"f": 0.5, "m": 0.5} or "sex:f=0.5,m=0.5".')
     apportion: Rule = option(RULES[0], QUOTA, "RULE", _listing(RULES), choices=RULES)
-    at_least: int | None = option(
-        None, QUOTA, "N", "A floor for every group.",
-        lambda floor, flag, k: whole_number(floor, flag, k) or None, needs_k=True)
-    at_most: int | None = option(
-        None, QUOTA, "N", "A cap for every group.",
-        lambda cap, flag, k: min(whole_number(cap, flag, least=1), k), needs_k=True)
+    at_least: tuple[Amount, ...] = option(
+        (), QUOTA, "N", "A floor for every group, or with COL:N for those of one column; repeatable.",
+        partial(parse_blanket, is_floor=True), needs_k=True, multiple=True, optional=True,
+        python='Also "10%" or {"sex": 2}.')
+    at_most: tuple[Amount, ...] = option(
+        (), QUOTA, "N", "A cap for every group, or with COL:N for those of one column; repeatable.",
+        partial(parse_blanket, is_floor=False), needs_k=True, multiple=True, optional=True,
+        python='Also "25%" or {"household": 1}.')
     vary: Family = option(
         "floors", QUOTA, "FAMILY", f"{_listing(FAMILIES)} With caps, one cap on every group is lowered.",
         choices=FAMILIES, optional=True, only="measure")
@@ -195,12 +198,18 @@ class Request:
         None, QUOTA, "M", "The level: 0 to k (default k), or free for the largest proven free.", _seats,
         needs_k=True, only="select")
     floors: tuple[Amount, ...] = option(
-        (), QUOTA, "LABEL=N", "At least N rows of a group; repeatable. Also COL:LABEL=N.", parse_counts,
-        multiple=True, optional=True, only="select", flag="--floor",
-        python='As in {"a": 3}, {"sex": {"f": 3}} or "sex:f=3".')
+        (), QUOTA, "LABEL=N", "At least N rows of a group, or 40% of k; repeatable. Also COL:LABEL=N.",
+        parse_counts, multiple=True, optional=True, only="select", flag="--floor",
+        python='As in {"a": 3}, {"a": "40%"}, {"sex": {"f": 3}} or "sex:f=3".')
     group_caps: tuple[Amount, ...] = option(
-        (), QUOTA, "LABEL=N", "At most N rows of a group; repeatable.", parse_counts, multiple=True,
-        optional=True, only="select", keyword="caps", flag="--cap")
+        (), QUOTA, "LABEL=N", "At most N rows of a group, or 60% of k; repeatable.", parse_counts,
+        multiple=True, optional=True, only="select", keyword="caps", flag="--cap")
+    quota: Any = option(
+        None, QUOTA, "FILE", "Floors and caps, a line for each group: column,label,min,max.", only="select",
+        python="Or a frame.")
+    explain: bool = option(False, MORE, "", "Price each floor and cap that binds.", only="select")
+    decisions: bool = option(
+        False, "", "", "Whether the result has `decisions`: a line for every row.", only="select")
     max_cost: float | None = option(
         None, MORE, "SHARE", "Also find the last level that costs no more (0.01 is 1%).",
         partial(proportion, example="0.01 is 1%"), only="measure")
@@ -210,14 +219,23 @@ class Request:
         False, RUN, "", "Draw the rows that were not chosen too, each with its group.",
         python="That gives away their position and group.")
     # fmt: on
+    explicit: bool = False  # whether the floors and caps that were given are the whole quota
 
     @property
-    def explicit(self) -> bool:
-        """Whether groups are given their floors and caps by name, in place of a level."""
-        return bool(self.floors or self.group_caps)
+    def limits_by_flag(self) -> dict[str, tuple[Amount, ...]]:
+        named = {"--floor": self.floors, "--cap": self.group_caps}
+        return named | {"--at-least": self.at_least, "--at-most": self.at_most}
+
+    @property
+    def has_rules(self) -> bool:
+        return self.quota is not None or any(self.limits_by_flag.values())
 
     @property
     def apportions(self) -> bool:
+        return self.vary == "floors" and not self.explicit
+
+    @property
+    def has_own_shares(self) -> bool:
         """Whether seats are to be divided in any but the default way."""
         return self.shares != "pool" or self.apportion != RULES[0]
 
@@ -231,7 +249,7 @@ class Request:
 
     @property
     def states_a_quota(self) -> bool:
-        return self.explicit or self.apportions or bool(self.at_least or self.at_most or self.seats)
+        return self.has_rules or self.has_own_shares or bool(self.seats)
 
 
 @dataclass(frozen=True)
@@ -289,7 +307,9 @@ class ManyPools:
 KINDS = (ReadOptions, Request, ManyPools, SolveParameters)
 
 
-def make_request(k: object, *, has_score: bool = False, has_weight: bool = False, **given: Any) -> Request:
+def make_request(
+    k: object, *, selects: bool = False, has_score: bool = False, has_weight: bool = False, **given: Any
+) -> Request:
     """Check each option, and the options against each other. `given` are fields of `Request`."""
     entry = _objective(given.pop("objective", None), has_score)
     size = whole_number(k, "k, the number of rows to choose,", least=entry.least_k)
@@ -308,8 +328,14 @@ def make_request(k: object, *, has_score: bool = False, has_weight: bool = False
             f"--objective {entry.name} takes no account of --weight. "
             "Choose --objective kmedoids, apportion seats by it with --shares weight, or leave it out."
         )
+    if not entry.needs and (not selects or request.seats == "free"):
+        raise InputError(
+            f"--objective {entry.name} draws one panel under one quota, and has no curve of levels. "
+            "Use select, with --quota or a number of --seats; --explain prices each rule."
+        )
     _check_quota_options(request)
-    return request
+    asks_for_seats = given.get("shares") is not None or request.seats is not None or request.has_own_shares
+    return replace(request, explicit=selects and request.has_rules and not asks_for_seats)
 
 
 def _objective(given: object, has_score: bool) -> Entry:
@@ -327,17 +353,13 @@ def _objective(given: object, has_score: bool) -> Entry:
 
 
 def _check_quota_options(request: Request) -> None:
-    if request.at_least and request.at_most and request.at_least > request.at_most:
-        raise InputError(f"--at-least {request.at_least} is above --at-most {request.at_most}. Lower it.")
+    for least, most in product(request.at_least, request.at_most):
+        if least.column == most.column and least.as_floor(request.k) > most.as_cap(request.k):
+            raise InputError(f"--at-least {least} is above --at-most {most}. Lower it.")
     if request.caps and request.vary != "caps":
         raise InputError("--caps lists the levels of --vary caps. Leave out --caps or --vary floors.")
-    if request.vary == "caps" and (request.apportions or request.at_most):
+    if request.vary == "caps" and (request.has_own_shares or request.at_most):
         raise InputError(
             "--vary caps sets every group's cap and apportions no seats. "
             "Leave out --shares, --apportion and --at-most."
-        )
-    if request.explicit and (request.apportions or request.seats is not None):
-        raise InputError(
-            "--floor and --cap state the whole quota, so no seats are apportioned. "
-            "Leave out --seats, --shares and --apportion, or leave out --floor and --cap."
         )

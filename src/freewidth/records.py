@@ -12,6 +12,7 @@ Verdict = Literal["free", "costs", "infeasible", "unknown"]
 Stop = Literal["time", "gap", "size", "interrupt"]
 Sense = Literal["max", "min"]
 Need = Literal["distance", "score"]
+RuleKind = Literal["floor", "cap"]
 PerGroup = Mapping[str, Mapping[str, int]]  # column, then label
 Value = int | float  # whole where distances are whole numbers, and still so after loading
 Setting = str | int | bool | list[Any] | None
@@ -55,6 +56,16 @@ class SavedOptions(TypedDict, total=False):
     needs_distance: bool
 
 
+class WrittenRule(TypedDict):
+    """A floor or cap as it was given, before any rounding."""
+
+    kind: RuleKind
+    column: str | None  # None for every column
+    label: str | None  # None for every group
+    amount: str  # seats, or a share of k that ends in %
+    origin: str  # its line in a quota file, if it has one
+
+
 class SavedRequest(TypedDict):
     k: int
     objective: str
@@ -67,6 +78,9 @@ class SavedRequest(TypedDict):
     at_most: int | None
     floors: PerGroup
     group_caps: PerGroup
+    rules: NotRequired[list[WrittenRule]]  # absent: the four keys above hold them all
+    # The columns whose seats are apportioned. Absent: all of them, unless `floors` or `group_caps` name any.
+    apportioned: NotRequired[list[str]]
     vary: Literal["floors", "caps"]
     caps: list[int] | None
     max_cost: float | None
@@ -250,6 +264,7 @@ class Level:
     score_loss: float | None = None  # how much worse that is than the baseline's
     mean_distance: float | None = None  # under a blend
     lottery: tuple[int, int] | None = None  # this many seats were drawn among that many tied rows
+    cutoffs: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # the worst score admitted
     # Where picks represent the pool: the rows or weight nearest to each, and how groups are served.
     stands_for: tuple[Value, ...] = ()
     service: Mapping[str, Mapping[str, Service]] = field(default_factory=dict)
@@ -334,11 +349,44 @@ class CurveRecord(Header):
 
 
 @dataclass(frozen=True, kw_only=True)
+class RuleCost:
+    """How much the value would improve without one floor or cap."""
+
+    column: str
+    label: str
+    kind: RuleKind
+    limit: int
+    gain: float  # by the best values found
+    gain_range: tuple[float, float | None]  # where the true gain lies; None if time ran out before any bound
+
+
+class GroupChance(TypedDict):
+    entrants: int
+    chance: float  # the mean among them
+    lowest: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class DrawRecord:
+    """The draw among the best selections. An entrant is a row that is neither sure of a seat nor out."""
+
+    seats: int
+    entrants: int
+    smallest: float  # of the chances above zero
+    bound: float  # no draw gives all of those rows more
+    leximin: bool  # whether the chances are proven to be as equal as the quota allows
+    groups: Mapping[str, Mapping[str, GroupChance]]  # but for those that would tell of one unselected row
+    mix: str  # the selections and their probabilities, sealed so that only a holder of the data can read them
+
+
+@dataclass(frozen=True, kw_only=True)
 class SelectionRecord(Header, Level):
     """One quota: the header with one level's fields beside it."""
 
     brought_in: tuple[str, ...] = ()  # ids chosen here and not in the baseline
     pushed_out: tuple[str, ...] = ()
+    rule_costs: tuple[RuleCost, ...] | None = None  # under `explain`
+    draw: DrawRecord | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast, overload
 
@@ -11,6 +11,8 @@ from freewidth.report import saved
 from freewidth.report.backend import load_matplotlib
 
 if TYPE_CHECKING:
+    import numpy as np
+    import polars as pl
     from matplotlib.axes import Axes
 
 
@@ -20,6 +22,12 @@ class _Outputs:
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON-ready data, in format 1."""
         return saved.to_dict(self._record)
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A polars frame of a selection's picks, or of a curve's levels."""
+        from freewidth.report.frames import to_frame
+
+        return to_frame(self._record)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.json`, `.csv`, `.html`, `.png` or `.svg` file, whole or not at all."""
@@ -70,6 +78,16 @@ class Curve(_Outputs, CurveRecord):
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Selection(_Outputs, SelectionRecord):
     """The rows chosen under one quota, and what that quota cost."""
+
+    # With `decisions=True`, a line for every row of the pool. It names everyone, so it is never saved.
+    decisions: "pl.DataFrame | None" = field(default=None, compare=False, metadata={"saved": False})
+
+    @property
+    def indices(self) -> "np.ndarray":
+        """The positions of the chosen rows, as in `X[chosen.indices]`."""
+        import numpy as np
+
+        return np.array(self.rows, np.int64)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

@@ -35,7 +35,7 @@ def test_sums_that_differ_only_by_rounding_are_equal():
         chosen = by_score(scores, 2, group=groups)
         assert chosen.status == "optimal" and chosen.value == pytest.approx(0.15)
     chosen = by_score([0.1 + 0.2, 0.5, 0.3], 2, group=list("aab"), floors={"b": 1})
-    assert (chosen.verdict, chosen.cost, chosen.score_loss, chosen.brought_in) == ("free", 0, 0, ())
+    assert (chosen.verdict, chosen.cost, chosen.score_loss, chosen.brought_in) == ("free", 0, 0, ("2",))
 
 
 def test_the_lottery_is_disclosed_seeded_and_blind_to_file_order():

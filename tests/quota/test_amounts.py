@@ -15,7 +15,8 @@ NAMES = GroupNames([Grouping(name, labels, np.zeros(1, np.int32)) for name, labe
 
 def resolved(given):
     return {
-        NAMES.pairs[at]: int(n) for at, n in NAMES.resolve(parse_counts(given, "--floor"), "--floor").items()
+        NAMES.pairs[at]: n.amount
+        for at, n in NAMES.resolve(parse_counts(given, "--floor"), "--floor").items()
     }
 
 

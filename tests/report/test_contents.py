@@ -125,7 +125,7 @@ def test_a_score_leads_with_its_own_units_and_discloses_the_lottery():
     assert headline(sample("score")).startswith(
         "The whole quota lowers the mean score by 7.5 (79.5 against 87)"
     )
-    assert "lottery drew 2 of 5 tied rows" in words(sample("score selection"))
+    assert "A lottery with seed 0 drew 2 of 5 rows" in words(sample("score selection"))
     assert "0.9 x mean score + 0.1 x mean distance" in words(sample("blend"))
     lower = document(sample("negative score"))
     assert "raises the mean score by 5.5 (73 against 67.5)" in lower.headline

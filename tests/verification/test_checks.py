@@ -194,7 +194,8 @@ def test_a_valid_but_suboptimal_selection_marked_optimal_is_caught(size, objecti
     points = np.random.default_rng(0).normal(size=(size, 3))
     arrays = {"score": np.linalg.norm(points, axis=1)} if objective == "score" else {}
     found = outcomes(passed_off_as_optimal(points, 6, objective=objective, **arrays), points, **arrays)
-    assert [name for name, outcome in found.items() if outcome != "passed"] == ["optimality"]
+    expected = ["draw", "optimality"] if arrays else ["optimality"]
+    assert [name for name, outcome in found.items() if outcome != "passed"] == expected
     assert found["optimality"] == "failed"
 
 

@@ -7,10 +7,11 @@ from typing import Any
 import click
 
 import freewidth
-from freewidth.cli.options import TopicCommand, given, parameters_for
+from freewidth.cli.options import TopicCommand, TopicOption, given, parameters_for
 from freewidth.cli.progress import progress_bar
 from freewidth.cli.streams import inert, say, tell
 from freewidth.errors import InputError
+from freewidth.options import RUN
 
 DID_NOT_PASS = 1
 BAD_INPUT = 2
@@ -74,9 +75,15 @@ def measure(file: str, outputs: tuple[str, ...], as_json: bool, **options: Any) 
     params=parameters_for(
         "select",
         "Write the rows (.csv, .tsv, .xlsx, .parquet) or the result (.json, .html, .png, .svg); repeatable.",
+        TopicOption(
+            ["--decisions"],
+            topic=RUN,
+            metavar="FILE",
+            help="Write a line for every row: chosen or not, why, and who is next (.csv, .xlsx, .parquet).",
+        ),
     ),
 )
-def select(file: str, outputs: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def select(file: str, outputs: tuple[str, ...], decisions: str | None, as_json: bool, **options: Any) -> None:
     """Choose the best k rows under one quota, and find what that quota cost.
 
     FILE is as for measure. Without --group this is plain diverse selection.
@@ -84,16 +91,20 @@ def select(file: str, outputs: tuple[str, ...], as_json: bool, **options: Any) -
     from freewidth.cli import delivery
 
     delivery.check_outputs(outputs, delivery.SELECT_EXTENSIONS, file, options)
-    chosen = delivery.solve(partial(freewidth.select, file, **given(options)), "levels proven")
-    delivery.deliver(
-        chosen, as_json, outputs, partial(delivery.write_selection, chosen, file, given(options))
-    )
+    if decisions is not None:
+        delivery.check_decisions(decisions, outputs, file, options)
+        outputs += (decisions,)
+    job = partial(freewidth.select, file, decisions=decisions is not None, **given(options))
+    chosen = delivery.solve(job, "levels proven")
+    write = partial(delivery.write_selection, chosen, file, given(options), decisions)
+    delivery.deliver(chosen, as_json, outputs, write)
 
 
 @main.command(short_help="Recheck a saved result by another route.")
 @click.argument("result")
 @click.argument("file")
 @click.option("--labels", metavar="TABLE", help="The labels table, if it has moved.")
+@click.option("--quota", metavar="FILE", help="A quota file that the result is to have followed.")
 @click.option("--time-limit", metavar="S", type=float, help="Seconds for rechecking optimality (default 60).")
 @click.option("--json", "as_json", is_flag=True, help="Print the checks as JSON, and nothing else.")
 def verify(result: str, file: str, as_json: bool, **options: Any) -> None:

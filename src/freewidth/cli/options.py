@@ -38,7 +38,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def parameters_for(function: str, output_help: str) -> list[click.Parameter]:
+def parameters_for(function: str, output_help: str, *own: TopicOption) -> list[click.Parameter]:
     """FILE, and the options of the API's function of that name."""
     options = [
         TopicOption(["-k"], topic=TASK, metavar="N", help="How many rows to choose.", type=int, required=True)
@@ -61,5 +61,6 @@ def parameters_for(function: str, output_help: str) -> list[click.Parameter]:
         TopicOption(
             ["-o", "--output", "outputs"], topic=RUN, metavar="FILE", multiple=True, help=output_help
         ),
+        *own,
     ]
     return [click.Argument(["file"]), *sorted(options, key=lambda option: TOPICS.index(option.topic))]

@@ -29,6 +29,7 @@ class _Picks(NamedTuple):
     ids: tuple[str, ...] = ()
     score: float | None = None
     mean_distance: float | None = None
+    cutoffs: Mapping[str, Mapping[str, float]] | None = None
     stands_for: tuple[Value, ...] = ()
     service: Mapping[str, Mapping[str, Service]] | None = None
 
@@ -63,6 +64,7 @@ class LevelRecords:
             score=picks.score,
             score_loss=None if picks.score is None else self._score_loss(picks.score, free),
             mean_distance=picks.mean_distance,
+            cutoffs=picks.cutoffs or {},
             stands_for=picks.stands_for,
             service=picks.service or {},
             lottery=None
@@ -110,7 +112,7 @@ class LevelRecords:
                     mean_distance = instance.objective.space.smallest_and_total(rows)[1] / math.comb(
                         len(rows), 2
                     )
-            picks = _Picks(counts, positions, ids, score, mean_distance)
+            picks = _Picks(counts, positions, ids, score, mean_distance, self._cutoffs(rows))
             if (assignment := instance.objective.assignment(rows)) is not None:
                 pool, (seats, lengths) = instance.pool, assignment
                 totals = stands_for(pool.everyone, seats, len(rows))
@@ -120,6 +122,18 @@ class LevelRecords:
                 )
             self._described[key] = picks
         return self._described[key]
+
+    def _cutoffs(self, rows: np.ndarray) -> dict[str, dict[str, float]]:
+        pool, sign = self._instance.pool, -1 if self._instance.request.lower_is_better else 1
+        if pool.scores is None:
+            return {}
+        worst_first = rows[np.argsort(sign * pool.scores[rows])]
+        cutoffs = {}
+        for grouping in pool.groupings:
+            codes, first = np.unique(grouping.codes[worst_first], return_index=True)
+            labels = map(grouping.labels.__getitem__, codes.tolist())
+            cutoffs[grouping.name] = dict(zip(labels, pool.scores[worst_first[first]].tolist(), strict=True))
+        return cutoffs
 
     def _score_loss(self, score: float, free: bool) -> float | None:
         best = self._picks(self._verdicts.outcomes[0].rows).score

@@ -18,11 +18,13 @@ def on_groups(scheme: Scheme, rows: int) -> Iterator[str]:
     for column, labels in scheme.names.labels.items():
         if len(labels) == 1:
             yield f"Every row is in the same group of {quoted(column)}, so floors on it rule nothing out."
-        elif len(labels) == rows and not scheme.terms.explicit:
+        elif len(labels) == rows and column in scheme.apportioned:
             yield (
                 f"Every row has its own value of {quoted(column)}, so its floors only force the rows whose "
                 "labels sort first. Choose a column whose values repeat."
             )
+    if absent := list(dict.fromkeys(entry.name for entry in scheme.absent)):
+        yield f"No row of the pool is labelled {quoted_list(absent)}, so a limit there rules nothing out."
     unshared = [scheme.names.pairs[index][1] for index, share in scheme.targets.items() if not share]
     if unshared:
         yield f"--shares leaves no share for {quoted_list(unshared)}, so no seat is apportioned there."

@@ -32,8 +32,9 @@ class Verdicts:
     def of(self, index: int) -> Verdict:
         return "free" if self._vacuous[index] else self.baseline.verdict(self.outcomes[index])
 
-    def last_free(self) -> int:
-        return max(index for index in range(len(self.quotas)) if self.of(index) == "free")
+    def last_free(self, among: int | None = None) -> int:
+        """Of the first few quotas, or of all."""
+        return max(index for index in range(among or len(self.quotas)) if self.of(index) == "free")
 
     def adopt_as_baseline(self, index: int) -> None:
         """If this quota's selection is as good as the baseline's, make it the baseline's too."""

@@ -1,4 +1,4 @@
-"""The chosen rows, with every original column as it was written."""
+"""Tables for spreadsheets: the chosen rows with every column as it was written, and frames of our own."""
 
 import csv
 import datetime
@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,10 +26,13 @@ from freewidth.read.delimited import USUAL, ReadParameters
 from freewidth.read.sources import STANDARD_INPUT, is_path
 from freewidth.read.table import column_names
 
+if TYPE_CHECKING:
+    import polars as pl
+
 ROW_FORMATS = (".csv", ".tsv", ".xlsx", ".parquet")
 # A number that comes back from a spreadsheet or a float with the same digits.
 _FAITHFUL_NUMBER = re.compile(r"(?=.{1,15}$)-?(0|[1-9][0-9]*)(\.[0-9]+)?")
-_SHEET_COLUMNS, _CELL_LENGTH = 16_384, 32_767
+_SHEET_COLUMNS, _SHEET_ROWS, _CELL_LENGTH = 16_384, 1_048_575, 32_767
 
 
 @dataclass(frozen=True)
@@ -66,12 +69,44 @@ def write_rows(
     inputs = open_inputs(data, options, replace(parameters, as_written=True))
     outputs, decimal_comma = _outputs(inputs, options, np.asarray(positions, dtype=np.int64))
     if suffix == ".xlsx":
-        write_atomically(path, lambda scratch: _write_workbook(outputs, scratch))
+        write_atomically(path, lambda scratch: _write_workbook(outputs, "Selection", scratch))
     elif suffix == ".parquet":
         write_atomically(path, lambda scratch: _write_parquet(outputs, scratch))
     else:
         separator = "\t" if suffix == ".tsv" else ";" if decimal_comma else ","
         write_atomically(path, lambda scratch: _write_text(outputs, separator, scratch))
+
+
+def write_frame(frame: "pl.DataFrame", title: str, path: str | os.PathLike[str]) -> None:
+    """The extension of `path`, one of `ROW_FORMATS`, chooses the format. Text stays text in each."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xlsx":
+        if frame.height > _SHEET_ROWS:
+            raise InputError(f"A sheet holds {_SHEET_ROWS:,} rows at most. Write .csv or .parquet.")
+        outputs = [_Output(series.name, series.to_list()) for series in frame]
+        write_atomically(path, lambda scratch: _write_workbook(outputs, title, scratch))
+    elif suffix == ".parquet":
+        write_atomically(path, frame.write_parquet)
+    else:
+        separator = "\t" if suffix == ".tsv" else ","
+        write_atomically(path, lambda scratch: _write_frame_as_text(frame, separator, scratch))
+
+
+def _write_frame_as_text(frame: "pl.DataFrame", separator: str, path: Path) -> None:
+    import polars as pl
+
+    columns, is_ascii = [], "".join(frame.columns).isascii()
+    for series in frame:
+        if series.dtype in (pl.String, pl.Enum):
+            series = series.cast(pl.String)
+            is_ascii = is_ascii and not series.str.contains(r"[^\x00-\x7f]").any()
+            # Only a cell that starts with a sign can be a formula, which spares a call for the others.
+            if suspects := series.filter(series.str.contains(r"^[^\w]")).unique().to_list():
+                series = series.replace(suspects, list(map(spreadsheet_safe, suspects)))
+        columns.append(series)
+    names = column_names(list(map(spreadsheet_safe, frame.columns)), frame.width)
+    safe = pl.DataFrame(dict(zip(names, columns, strict=True)))
+    safe.write_csv(path, separator=separator, include_bom=not is_ascii)
 
 
 def _items(value: Any) -> Sequence[Any]:
@@ -118,7 +153,7 @@ def _write_text(outputs: list[_Output], separator: str, path: Path) -> None:
         writer.writerows(map(spreadsheet_safe, row) for row in zip(*table, strict=True))
 
 
-def _write_workbook(outputs: list[_Output], path: Path) -> None:
+def _write_workbook(outputs: list[_Output], title: str, path: Path) -> None:
     import xlsxwriter
 
     longest = max(len(text_of(cell)) for output in outputs for cell in [output.name, *output.cells])
@@ -130,7 +165,7 @@ def _write_workbook(outputs: list[_Output], path: Path) -> None:
         path.open("wb") as stream,
         xlsxwriter.Workbook(stream, {"in_memory": True, "remove_timezone": True}) as book,
     ):
-        sheet = book.add_worksheet("Selection")
+        sheet = book.add_worksheet(title)
         style = cache(lambda pattern: book.add_format({"num_format": pattern}))
         for column, output in enumerate(outputs):
             sheet.write_string(0, column, output.name, book.add_format({"bold": True}))

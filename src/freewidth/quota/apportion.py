@@ -12,25 +12,27 @@ from freewidth.quota.terms import Rule
 
 
 def apportion(
-    weights: Sequence[int], levels: Sequence[int], rule: Rule, least: int = 0, most: int | None = None
+    weights: Sequence[int],
+    levels: Sequence[int],
+    rule: Rule,
+    least: int | np.ndarray = 0,
+    most: int | np.ndarray | None = None,
 ) -> np.ndarray:
-    """The seats [levels, groups] at each level, every group getting from `least` to `most`.
+    """The seats [levels, groups] at each level, every group getting from its `least` to its `most`.
 
     A level hands out more seats than its number where `least` needs them, and fewer where `most`
-    leaves no room. A group of weight zero gets only `least`.
+    leaves no room. A group of weight zero gets only its `least`.
     """
-    top = max(levels)
-    most = max(top, least) if most is None else most
-    room = least * len(weights) + (most - least) * sum(weight > 0 for weight in weights)
-    totals = np.minimum(np.maximum(levels, least * len(weights)), room)
+    least = np.full(len(weights), least, np.int64)
+    most = np.maximum(least, max(levels) if most is None else most)
+    room = np.where([weight > 0 for weight in weights], most, least).sum()
+    totals = np.minimum(np.maximum(levels, least.sum()), room)
     if rule != "largest-remainder":
         return _highest_averages(weights, totals, 2 if rule == "sainte-lague" else 1, least, most)
     # Python's own integers take over where a product could pass 64 bits.
-    fits = sum(weights) * (int(totals.max()) + most + 1) * len(weights) < 2**62
+    fits = sum(weights) * int(totals.max() + most.max() + 1) * len(weights) < 2**62
     exact = np.array(weights, np.int64 if fits else object)
     seats = _largest_remainders(exact, totals)
-    if not least and most >= top:
-        return seats
     for level in np.flatnonzero(((seats < least) | (seats > most)).any(axis=1)):
         seats[level] = _around_limits(exact, int(totals[level]), least, most)
     return seats
@@ -45,47 +47,50 @@ def _largest_remainders(weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return seats
 
 
-def _around_limits(weights: np.ndarray, total: int, least: int, most: int) -> np.ndarray:
+def _around_limits(weights: np.ndarray, total: int, least: np.ndarray, most: np.ndarray) -> np.ndarray:
     """Hold at its limit each group whose exact share lies beyond it, and apportion the rest.
 
     Holding one side moves the others' shares, so each round holds only the side that is farther out
     in sum: those groups stay out of range whatever happens to the rest.
     """
-    seats = np.full(len(weights), least, np.int64)
+    seats = least.copy()
     free = np.flatnonzero(weights > 0)
-    total -= least * (len(weights) - len(free))
+    total -= int(least.sum() - least[free].sum())
     while len(free):
         claims, whole = total * weights[free], weights[free].sum()
-        over, under = np.maximum(claims - most * whole, 0), np.maximum(least * whole - claims, 0)
+        low, high = least[free].astype(weights.dtype), most[free].astype(weights.dtype)
+        over, under = np.maximum(claims - high * whole, 0), np.maximum(low * whole - claims, 0)
         if not over.any() and not under.any():
             seats[free] = _largest_remainders(weights[free], np.array([total]))[0]
             break
         held, limit = (over > 0, most) if over.sum() > under.sum() else (under > 0, least)
-        seats[free[held]] = limit
-        total -= limit * int(held.sum())
+        seats[free[held]] = limit[free[held]]
+        total -= int(seats[free[held]].sum())
         free = free[~held]
     return seats
 
 
 def _highest_averages(
-    weights: Sequence[int], totals: np.ndarray, step: int, least: int, most: int
+    weights: Sequence[int], totals: np.ndarray, step: int, least: np.ndarray, most: np.ndarray
 ) -> np.ndarray:
     """Each next seat goes to the largest weight / (1 + step · seats held)."""
     # Two different quotients differ by at least 1 / (product of their divisors), so after this
     # stretch their whole parts order them exactly, ties included.
-    stretch = (1 + step * most) ** 2
-    held = [least] * len(weights)
+    stretch = (1 + step * int(most.max())) ** 2
+    held, limit = least.tolist(), most.tolist()
 
     def claim(group: int) -> tuple[int, int]:
         return -(weights[group] * stretch // (1 + step * held[group])), group
 
-    queue = sorted(claim(group) for group, weight in enumerate(weights) if weight)
-    extra = totals - least * len(weights)
+    queue = sorted(
+        claim(group) for group, weight in enumerate(weights) if weight and held[group] < limit[group]
+    )
+    extra = totals - least.sum()
     awarded = np.zeros((int(extra.max()) + 1, len(weights)), np.int64)
     for seat in range(1, len(awarded)):
         _, group = heapq.heappop(queue)
         awarded[seat, group] = 1
         held[group] += 1
-        if held[group] < most:
+        if held[group] < limit[group]:
             heapq.heappush(queue, claim(group))
     return least + np.cumsum(awarded, axis=0)[extra]

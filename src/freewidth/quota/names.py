@@ -1,8 +1,10 @@
 """Between the numbered sets of a quota and the columns and labels that users know."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from decimal import Decimal, InvalidOperation
-from fractions import Fraction
+from difflib import SequenceMatcher
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +14,9 @@ from freewidth.phrases import quoted, quoted_list, suggestion
 from freewidth.pool.labels import label_key
 from freewidth.pool.model import Grouping
 from freewidth.quota.amounts import Amount
+from freewidth.read.table import name_key
+
+_ALIKE = 0.75  # the share of letters in common from which two labels may be one
 
 
 class GroupNames:
@@ -37,41 +42,66 @@ class GroupNames:
         column, label = self.pairs[index]
         return quoted(label if len(self.labels) == 1 else f"{column}:{label}")
 
-    def resolve(self, amounts: Sequence[Amount], option: str) -> dict[int, Fraction]:
-        """Each amount by its set. A column, once named, is where the labels after it are sought first."""
-        resolved: dict[int, Fraction] = {}
-        column = None
-        for entry in amounts:
-            index = self._find(entry, column, option)
-            if index in resolved:
-                raise InputError(f"{option} names {self.spoken(index)} twice. Give each group once.")
-            resolved[index] = entry.amount
-            column = self.pairs[index][0] if self._split(entry)[0] else column
-        return resolved
+    def resolve(self, amounts: Sequence[Amount], option: str) -> dict[int, Amount]:
+        """Each entry by its set."""
+        return self.resolve_sparing(amounts, option, lambda entry: False)[0]
 
-    def _find(self, entry: Amount, recent_column: str | None, option: str) -> int:
-        column, label = self._split(entry)
-        if column is not None and column not in self.labels:
-            hint = suggestion(column, self.labels, "group columns")
-            raise InputError(f"{option} names {quoted(column)}, which is not a group column. {hint}")
+    def resolve_sparing(
+        self, amounts: Sequence[Amount], option: str, is_harmless: Callable[[Amount], bool]
+    ) -> tuple[dict[int, Amount], list[Amount]]:
+        """The same, and the harmless entries whose label the pool lacks.
+
+        A column, once named, is where the labels after it are sought first.
+        """
+        resolved: dict[int, Amount] = {}
+        absent, recent = [], None
+        for entry in amounts:
+            where = entry.origin or option
+            column, label = self._split(entry, where)
+            index = self._find(column, label, recent, where)
+            if index is None:
+                absent.append(replace(entry, column=column, name=label))
+            elif resolved.setdefault(index, entry) is not entry:
+                raise InputError(f"{where} names {self.spoken(index)} twice. Give each group once.")
+            recent = column or recent
+        unnamed = [pair for index, pair in enumerate(self.pairs) if index not in resolved] if absent else []
+        for entry in absent:
+            others = [label for column, label in unnamed if entry.column in (None, column)]
+            meant = [label for label in others if _may_misspell(entry.name, label)]
+            is_garbled = entry.column is None and re.search("[:=]", entry.name)
+            if meant or is_garbled or not is_harmless(entry):
+                raise self._unknown(entry, entry.origin or option, meant)
+        return resolved, absent
+
+    def column(self, name: str, where: str) -> str:
+        """The pool's own spelling of a group column."""
+        same = [name] if name in self.labels else [c for c in self.labels if name_key(c) == name_key(name)]
+        if len(same) != 1:
+            hint = suggestion(name, self.labels, "group columns")
+            raise InputError(f"{where} names {quoted(name)}, which is not a group column. {hint}")
+        return same[0]
+
+    def _find(self, column: str | None, label: str, recent_column: str | None, where: str) -> int | None:
         found = self._matches(label, column or recent_column) or ([] if column else self._matches(label))
-        if len(found) == 1:
-            return found[0]
-        if found:
+        if len(found) > 1:
             meanings = [":".join(self.pairs[index]) for index in found]
             raise InputError(
-                f"{option}: {quoted(label)} could mean {quoted_list(meanings)}. Write one of those."
+                f"{where}: {quoted(label)} could mean {quoted_list(meanings)}. Write one of those."
             )
-        known = self.labels[column] if column else [label for _, label in self.pairs]
-        where = f"column {quoted(column)}" if column else quoted_list(list(self.labels))
-        hint = suggestion(label, known, "groups")
-        raise InputError(f"{option} names {quoted(label)}, which is no group of {where} in this pool. {hint}")
+        return found[0] if found else None
 
-    def _split(self, entry: Amount) -> tuple[str | None, str]:
+    def _unknown(self, entry: Amount, where: str, meant: list[str]) -> InputError:
+        known = self.labels[entry.column] if entry.column else [label for _, label in self.pairs]
+        columns = f"column {quoted(entry.column)}" if entry.column else quoted_list(list(self.labels))
+        hint = f"Did you mean {quoted(meant[0])}?" if meant else suggestion(entry.name, known, "groups")
+        return InputError(
+            f"{where} names {quoted(entry.name)}, which is no group of {columns} in this pool. {hint}"
+        )
+
+    def _split(self, entry: Amount, where: str) -> tuple[str | None, str]:
         """The column that an entry names, if any, and its label. A label may itself hold a colon."""
         if entry.column is not None:
-            same = [column for column in self.labels if _key(column) == _key(entry.column)]
-            return same[0] if len(same) == 1 else entry.column, entry.name
+            return self.column(entry.column, where), entry.name
         if not self._matches(entry.name):
             for column in sorted(self.labels, key=len, reverse=True):
                 if entry.name[: len(column) + 1].casefold() == f"{column}:".casefold():
@@ -90,6 +120,17 @@ class GroupNames:
         for index, (_, label) in enumerate(self.pairs):
             by_key.setdefault(_key(label), []).append(index)
         return by_key
+
+
+def _may_misspell(written: str, label: str) -> bool:
+    """Whether one could be a slip for the other, or short for it. Other digits make another label."""
+    first, second = label_key(written), label_key(label)
+    if re.findall(r"\d+", first) != re.findall(r"\d+", second):
+        return False
+    is_short = first.startswith(second) or second.startswith(first)
+    return (
+        is_short or sorted(first) == sorted(second) or SequenceMatcher(None, first, second).ratio() >= _ALIKE
+    )
 
 
 def _key(label: str) -> str | Decimal:

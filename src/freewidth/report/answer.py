@@ -169,6 +169,9 @@ def _selection_lead(chosen: SelectionRecord) -> Iterator[str]:
     yield standing(chosen, chosen)
     if not chosen.proven:
         yield f"{_more_time(chosen)} to prove more."
+    if chosen.verdict == "free" and chosen.brought_in and "score" in chosen.needs:
+        moved = counted(len(chosen.brought_in), "seat")
+        yield f"Free refers to the score: the quota still changes who holds {moved}."
     if chosen.mean_distance is not None:
         yield f"Mean score: {number(chosen.score)}. Mean distance: {number(chosen.mean_distance)}."
     if chosen.seats and has_quota(chosen):

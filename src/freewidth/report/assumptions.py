@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
 from freewidth.phrases import counted, listed
-from freewidth.records import Header, Input, Level, SavedRequest
+from freewidth.records import Header, Input, Level, SavedRequest, WrittenRule
 from freewidth.report.words import column_text, label_text, number, percent, sentence
 
 _ROLES = (
@@ -15,7 +15,7 @@ _ROLES = (
     "candidates",
     "by",
 )  # that such a column is no feature goes without saying
-_FEATURES_NAMED, _LEADING_FEATURES = 13, 5
+_FEATURES_NAMED, _LEADING_FEATURES, _RULES_NAMED = 13, 5, 8
 _SCALES = {
     "standard": "standardised to z-scores",
     "minmax": "scaled from 0 to 1",
@@ -133,16 +133,31 @@ def _quota(record: Header, request: SavedRequest) -> str:
     parts = []
     if request["vary"] == "caps":
         parts.append(f"the same cap on every group of {listed(list(record.groups))}")
-    elif request["floors"] or request["group_caps"]:
-        parts.append("the floors and caps as given")
-    else:
+    elif columns := request.get(
+        "apportioned", [] if request["floors"] or request["group_caps"] else record.groups
+    ):
         parts.append(f"seats apportioned by {request['apportion']}")
-        parts += [_shares(column, request["shares"]) for column in record.groups]
+        parts += [_shares(column, request["shares"]) for column in columns]
     if request["at_least"]:
         parts.append(f"at least {request['at_least']} for each group")
     if request["at_most"]:
         parts.append(f"at most {request['at_most']} from each group")
+    if rules := [rule for rule in request.get("rules", []) if rule["column"] or rule["label"]]:
+        parts.append(listed(list(map(_rule, rules)), _RULES_NAMED))
+        if any(rule["amount"].endswith("%") for rule in rules):
+            parts.append(f"percentages are of the {record.k} seats, with floors rounded up and caps down")
+    elif request["floors"] or request["group_caps"]:
+        parts.append("the floors and caps as given")
     return "; ".join(parts)
+
+
+def _rule(rule: WrittenRule) -> str:
+    whom = (
+        f"each group of {column_text(rule['column'] or '')}"
+        if rule["label"] is None
+        else label_text(rule["label"])
+    )
+    return f"at {'least' if rule['kind'] == 'floor' else 'most'} {rule['amount']} of {whom}"
 
 
 def _shares(column: str, shares: str | Mapping[str, Mapping[str, str]]) -> str:

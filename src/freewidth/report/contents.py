@@ -8,8 +8,11 @@ from freewidth.report import answer, evidence
 from freewidth.report.assumptions import assumptions
 from freewidth.report.batch import batch_document, batch_headline
 from freewidth.report.document import Block, Document, Section
+from freewidth.report.draw import draw_blocks, tie_note
 from freewidth.report.levels import Result, estimated_level, free_level, has_quota, level_name
 from freewidth.report.prices import standing
+from freewidth.report.rates import rate_tables
+from freewidth.report.rule_costs import rule_table
 from freewidth.report.saved import Record
 from freewidth.report.service import picks_table, service_tables
 from freewidth.report.tables import group_tables, level_table
@@ -41,6 +44,7 @@ def _curve_sections(curve: CurveRecord, limit: int) -> list[Section]:
     return [
         Section("levels", "Level by level", list(level_table(curve, limit))),
         Section("groups", "Rows from each group", list(group_tables(curve, limit))),
+        Section("rates", "Selection rates and cut-offs", list(rate_tables(curve, limit))),
         Section("service", "How each group is served", list(service_tables(curve, limit))),
         _rows_section(curve, free, limit),
         Section("greedy", "Greedy's shortfall", list(evidence.greedy_shortfall(curve))),
@@ -52,7 +56,7 @@ def _curve_sections(curve: CurveRecord, limit: int) -> list[Section]:
 
 def _selection_sections(chosen: SelectionRecord, limit: int) -> list[Section]:
     rows = list(_chosen_rows(chosen, chosen, limit))
-    if chosen.brought_in:
+    if chosen.brought_in and chosen.needs:
         rows.append(
             f"Against the best selection found with no quota, this one brings in "
             f"{_ids(chosen.brought_in, limit)}, and pushes out {_ids(chosen.pushed_out, limit)}."
@@ -60,6 +64,9 @@ def _selection_sections(chosen: SelectionRecord, limit: int) -> list[Section]:
     return [
         Section("rows", "The selection", rows),
         Section("groups", "Rows from each group", list(group_tables(chosen, limit))),
+        Section("rates", "Selection rates and cut-offs", list(rate_tables(chosen, limit))),
+        Section("draw", "The draw", list(draw_blocks(chosen, limit))),
+        Section("rules", "What each rule costs", list(rule_table(chosen, limit))),
         Section("service", "How each group is served", list(service_tables(chosen, limit))),
         Section("greedy", "Greedy's shortfall", list(evidence.greedy_shortfall(chosen))),
         Section("assumed", "What was assumed", list(assumptions(chosen, chosen))),
@@ -84,17 +91,12 @@ def _chosen_rows(record: Result, level: Level, limit: int) -> Iterator[Block]:
     if level.rows:
         yield f"{_row_naming(record)}: {_ids(level.ids, limit)}."
     yield from picks_table(record, level, limit)
-    if level.lottery:
-        yield lottery(level.lottery)
+    yield from tie_note(record, level)
 
 
 def _row_naming(record: Result) -> str:
     column = record.input.get("id")
     return f"Rows by {column_text(column)}" if column else "Rows by position (the first data row is 0)"
-
-
-def lottery(draw: tuple[int, int]) -> str:
-    return f"A seeded lottery drew {draw[0]:,} of {draw[1]:,} tied rows; another --seed draws others."
 
 
 def _ids(ids: tuple[str, ...], limit: int) -> str:

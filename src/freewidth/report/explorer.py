@@ -8,7 +8,7 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from freewidth.phrases import listed
 from freewidth.records import CurveRecord, Level, Projection
-from freewidth.report.contents import lottery
+from freewidth.report.draw import tie_note
 from freewidth.report.levels import (
     Result,
     free_level,
@@ -169,8 +169,7 @@ def _details(record: Result, level: Level) -> Iterator[str]:
             if count
         ]
         yield f"Rows by {label_text(column)}: {listed(held, 8)}."
-    if level.lottery:
-        yield lottery(level.lottery)
+    yield from tie_note(record, level)
 
 
 def _picture(

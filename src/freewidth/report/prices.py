@@ -16,7 +16,7 @@ VERDICTS: dict[Verdict, str] = {
 
 def shown_value(record: Header, level: Level) -> str:
     """A pure score keeps its own sign, which `value` does not when lower is better."""
-    return number(level.score if "distance" not in record.needs else level.value)
+    return number(level.score if record.needs == ("score",) else level.value)
 
 
 def unit(record: Header) -> str:

@@ -28,6 +28,7 @@ _REMEDY = "Give a file written by `freewidth measure -o FILE.json` or `freewidth
 _LONG_FIELDS = ("levels", "curves", "projection")
 _EXACT_TYPES = frozenset({int, str, bool, NoneType})
 _FRACTION = r"[0-9]{1,4000}(/[1-9][0-9]{0,4000})?"
+_AMOUNT = r"[0-9]{1,400}(/[1-9][0-9]{0,400}|(\.[0-9]{1,20})?(e-[0-9]{1,3})?)%?"
 
 
 def to_dict(record: Record) -> dict[str, Any]:
@@ -101,7 +102,8 @@ def _plain(value: Any) -> Any:
 
 @cache
 def _keys(kind: Any) -> list[str]:
-    return sorted((field.name for field in fields(kind)), key=_LONG_FIELDS.__contains__)
+    saved = (field.name for field in fields(kind) if field.metadata.get("saved", True))
+    return sorted(saved, key=_LONG_FIELDS.__contains__)
 
 
 def _check_numbers(value: Any, where: str = "$") -> None:
@@ -127,7 +129,9 @@ def _completed(record: _Single) -> _Single:
     for targets in () if isinstance(shares, str) else shares.values():
         if not all(re.fullmatch(_FRACTION, target) for target in targets.values()):
             raise ValueError("Expected fractions - at `$.input.request.shares`")
-    if record.needs:
+    if not all(re.fullmatch(_AMOUNT, rule["amount"]) for rule in record.input["request"].get("rules", [])):
+        raise ValueError("Expected seats or percentages - at `$.input.request.rules`")
+    if record.needs or record.noun:
         return record
     try:
         entry = entry_of(record.objective, "blend" in record.input)

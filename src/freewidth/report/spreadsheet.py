@@ -14,7 +14,7 @@ Line = Mapping[str, object]
 
 def to_csv(record: Record) -> bytes:
     """UTF-8. Text beyond ASCII gets a byte-order mark, without which Excel misreads it."""
-    lines = list(_lines(record))
+    lines = list(lines_of(record))
     columns = list(dict.fromkeys(column for line in lines for column in line)) or ["row", "id"]
     output = io.StringIO()
     writer = csv.writer(output)
@@ -27,12 +27,12 @@ def to_csv(record: Record) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace")
 
 
-def _lines(record: Record) -> Iterator[Line]:
+def lines_of(record: Record) -> Iterator[Line]:
     if isinstance(record, SelectionRecord):
         yield from ({"row": row, "id": name} for row, name in zip(record.rows, record.ids, strict=False))
     elif isinstance(record, BatchRecord):
         for pool, curve in record.curves.items():
-            yield from ({"pool": pool, **line} for line in _lines(curve))
+            yield from ({"pool": pool, **line} for line in lines_of(curve))
         for pool, message in record.failures.items():
             yield {"pool": pool, "status": "failed", "reason": message}
         yield from ({"pool": pool, "status": "unfinished"} for pool in record.unfinished)

@@ -1,19 +1,22 @@
 """Recheck a whole result against its data."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
 from freewidth.errors import InputError
 from freewidth.pool.dataset import Dataset
-from freewidth.records import BatchRecord
-from freewidth.verification import selection_checks, verdict_checks
+from freewidth.records import BatchRecord, SelectionRecord, WrittenRule
+from freewidth.verification import chance_checks, selection_checks, verdict_checks
 from freewidth.verification.batch_checks import batch_summary
 from freewidth.verification.claims import MAX_MATRIX_ROWS
 from freewidth.verification.evidence import Single, input_hash, parts_of, pool_facts, reread
 from freewidth.verification.instance import Instance
 from freewidth.verification.optimality import recheck
 from freewidth.verification.outcome import Check, Verification
+from freewidth.verification.rule_cost_checks import rule_costs
+from freewidth.verification.rules import quota_file
 from freewidth.verification.service_checks import service
 
 Pools = Sequence[tuple[str, Instance]]  # each with a prefix for its faults
@@ -32,6 +35,7 @@ SHOWS = {
     "costs": "they follow from the values and bounds",
     "summary": "M* and the other headline fields follow from the levels",
 }
+_BEST_CHANCES = "that no other draw has a larger smallest chance is not worked out again"
 _GATES = ("input hash", "pool", "floors", "selections")
 _PER_POOL: dict[str, Callable[[Instance], Iterator[str]]] = {
     "floors": selection_checks.floors,
@@ -49,7 +53,11 @@ _DAMAGE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 
 def verify_result(
-    record: Single | BatchRecord, data: Any, overrides: Mapping[str, Any], time_limit: float
+    record: Single | BatchRecord,
+    data: Any,
+    overrides: Mapping[str, Any],
+    time_limit: float,
+    quota_lines: Sequence[WrittenRule] | None = None,
 ) -> Verification:
     """`overrides` replace recorded read options. `time_limit` is for infeasibility, optimality and bounds."""
     singles: list[Single] = list(record.curves.values()) if isinstance(record, BatchRecord) else [record]
@@ -63,6 +71,9 @@ def verify_result(
             later = [*list(SHOWS)[len(checks) :], "optimality"]
             checks += [Check(name, "not run", f"it depends on the {check.name} check") for name in later]
             break
+    if quota_lines is not None:
+        faults = quota_file(singles[0].input["request"], quota_lines)
+        checks.append(_check("quota file", faults, "the result followed its lines"))
     return Verification(tuple(checks), proven=all(single.proven for single in singles))
 
 
@@ -84,8 +95,14 @@ def _run(
             yield _check(
                 "blend scales", _in_each(blends, selection_checks.blend_scales), "they match the pool"
             )
-    claims = recheck(pools, time_limit)
+    if drawn := [(prefix, asked) for prefix, asked in pools if chance_checks.has_draw(asked)]:
+        shows = "the winners follow from the seed and the tickets, and the chances are as stated"
+        yield _check("draw", _in_each(drawn, chance_checks.draw), shows)
+    end, is_lottery = time.monotonic() + time_limit, singles[0].objective == "lottery"
+    claims = [Check("optimality", "not run", _BEST_CHANCES)] if is_lottery else recheck(pools, time_limit)
     yield from claims
+    if isinstance(record, SelectionRecord) and record.rule_costs and record.rows:
+        yield rule_costs(pools[0][1], end - time.monotonic())
     if not any(check.name == "optimality" for check in claims):
         yield Check("optimality", "not run", "the result calls no selection optimal")
 

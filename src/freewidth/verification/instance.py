@@ -13,6 +13,7 @@ from freewidth.pool.model import Pool
 from freewidth.records import CurveRecord, Greedy, Level, PerGroup, SelectionRecord
 from freewidth.verification.apportionment import seats_by_level
 from freewidth.verification.objectives import task_of
+from freewidth.verification.rules import limits_given
 from freewidth.verification.task import Limits
 
 RELATIVE_TOLERANCE = 1e-9
@@ -139,35 +140,40 @@ class Instance:
         request = self.request
         if not self.groups:
             return None, self.task.no_limits
-        if not request["floors"] and not request["group_caps"]:
-            asked = request["seats"]
-            seats = record.k if asked is None else record.seats if asked == "free" else asked
-            if seats is None or seats not in range(record.k + 1):
-                raise ValueError(f"there is no level {seats}")
-            return seats, self._by_level()[seats]
-        limits = self._uniform(request["at_most"] or record.k)
-        for amounts, named in ((limits.floors, request["floors"]), (limits.caps, request["group_caps"])):
-            for column, labels in named.items():
-                for label, amount in labels.items():
-                    amounts[self.groups.index((column, label))] = min(amount, record.k)
-        return None, limits
+        if not self._apportioned:
+            return None, self._given
+        asked = request["seats"]
+        seats = record.k if asked is None else record.seats if asked == "free" else asked
+        if seats is None or seats not in range(record.k + 1):
+            raise ValueError(f"there is no level {seats}")
+        # Results without `rules` dropped the given limits at level 0.
+        return seats, self._given if not seats and "rules" in request else self._by_level()[seats]
+
+    @cached_property
+    def _given(self) -> Limits:
+        return limits_given(self.request, self.groups, self.record.k)
+
+    @cached_property
+    def _apportioned(self) -> list[str]:
+        named = self.request["floors"] or self.request["group_caps"]
+        return self.request.get("apportioned", [] if named else [each.name for each in self.pool.groupings])
 
     def _uniform(self, cap: int) -> Limits:
-        return Limits(
-            np.full(len(self.groups), self.request["at_least"] or 0), np.full(len(self.groups), cap)
-        )
+        return Limits(self._given.floors, np.full(len(self.groups), cap))
 
     def _by_level(self) -> list[Limits]:
         request, k = self.request, self.record.k
-        rule = (request["apportion"], request["at_least"] or 0, request["at_most"])
         amounts, weights = self.sizes.tolist(), self.pool.everyone.weights
         if request["shares"] == "weight" and weights is not None:
             amounts = self._totals(lambda rows: Fraction(format(fsum(weights[rows]), ".15g")))
         sizes = self.by_name(amounts)
-        floors = np.hstack(
-            [seats_by_level(self._weights(column, sizes[column]), k, *rule) for column in sizes]
-        )
-        caps = np.full(len(self.groups), request["at_most"] or k)
+        floors, caps = np.tile(self._given.floors, (k + 1, 1)), self._given.caps
+        for column in self._apportioned:
+            own = [place for place, group in enumerate(self.groups) if group[0] == column]
+            limits = self._given.floors[own].tolist(), caps[own].tolist()
+            floors[:, own] = seats_by_level(
+                self._weights(column, sizes[column]), k, request["apportion"], *limits
+            )
         return [self.task.no_limits, *(Limits(row, caps) for row in floors[1:])]
 
     def _weights(self, column: str, sizes: Mapping[str, int]) -> list[int]:

@@ -214,6 +214,7 @@ TWINS: dict[str, Callable[[Header, Pool], Twin]] = {
     "maxmin": lambda record, pool: MaxMin(record.input["request"].get("included_pairs", True)),
     "maxsum": lambda record, pool: MaxSum(),
     "score": _score_or_blend,
+    "lottery": lambda record, pool: Score(),  # its value is the draw's, and is checked with the draw
     "kmedoids": lambda record, pool: KMedoids.of(pool),
     "kcenter": lambda record, pool: KCenter.of(pool),
 }

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 NOT_COVERED = (
-    "Never checked: notes, the reasons given for infeasible levels and failed pools, lottery counts, feature "
-    "shares, outliers, the 2-D picture, diagnostics, resampling, and that greedy's rows are greedy's."
+    "Never checked: notes, the reasons given for infeasible levels and failed pools, a curve's counts of "
+    "ties, that a draw's chances are the most equal, feature shares, outliers, the 2-D picture, diagnostics, "
+    "resampling, and that greedy's rows are greedy's."
 )
 
 

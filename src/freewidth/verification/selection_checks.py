@@ -84,7 +84,7 @@ def values(asked: Instance) -> Iterator[str]:
     if record.greedy:
         stated.append(("greedy", record.greedy.rows, record.greedy.value))
     for name, rows, value in stated:
-        if rows:
+        if rows and record.objective != "lottery":
             expected = asked.value_at(rows)
             yield from differs(
                 f"{name}: value",
@@ -101,9 +101,28 @@ def values(asked: Instance) -> Iterator[str]:
         yield from differs(f"{claimed.name}: score", level.score, score, within)
         within += _score_margin(asked, record.baseline)
         yield from differs(f"{claimed.name}: score_loss", level.score_loss, loss, within)
+        if "rules" in asked.request:
+            yield from differs(f"{claimed.name}: cutoffs", level.cutoffs, _cutoffs(asked, level))
         distance = _mean_distance(asked, level)
         margin = _distance_margin(asked, distance or 0)
         yield from differs(f"{claimed.name}: mean_distance", level.mean_distance, distance, margin)
+
+
+def _cutoffs(asked: Instance, level: Level) -> dict[str, dict[str, float]]:
+    pool, rows = asked.pool, asked.rows_at(level.rows)
+    if pool.scores is None or not level.rows:
+        return {}
+    best_first = sorted(
+        rows.tolist(), key=pool.scores.__getitem__, reverse=not asked.request["lower_is_better"]
+    )
+    scores = pool.scores[best_first].tolist()
+    return {
+        each.name: {
+            each.labels[code]: score
+            for code, score in zip(each.codes[best_first].tolist(), scores, strict=True)
+        }
+        for each in pool.groupings
+    }
 
 
 def _score_margin(asked: Instance, level: Level) -> float:

@@ -105,7 +105,7 @@ def summary(asked: Instance) -> Iterator[str]:
     proven = all(claimed.level.status in ("optimal", "infeasible") for claimed in asked.levels)
     yield from differs("proven", record.proven, proven)
     if not isinstance(record, CurveRecord):
-        if asked.request["seats"] == "free":
+        if asked.request["seats"] == "free" and (record.seats or not asked.request.get("rules")):
             yield from differs("the verdict at the free level", record.verdict, "free")
         return
     by_floors = asked.request["vary"] == "floors"

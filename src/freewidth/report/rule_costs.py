@@ -1,0 +1,38 @@
+"""The table of what each floor and cap costs."""
+
+from collections.abc import Iterator
+
+from freewidth.records import RuleCost, SelectionRecord
+from freewidth.report.document import Block, TextTable
+from freewidth.report.prices import unit
+from freewidth.report.words import label_text, number
+
+
+def rule_table(chosen: SelectionRecord, limit: int) -> Iterator[Block]:
+    if chosen.rule_costs is None or not chosen.rows:
+        return
+    if not chosen.rule_costs:
+        yield "No floor or cap binds: dropping any one of them gains nothing."
+        return
+    dearest = sorted(chosen.rule_costs, key=lambda rule: -rule.gain)[:limit]
+    rows = [
+        [
+            label_text(rule.column),
+            label_text(rule.label),
+            f"at {'least' if rule.kind == 'floor' else 'most'} {rule.limit}",
+            number(rule.gain) + (unit(chosen) if rule.gain else ""),
+            _proven(rule),
+        ]
+        for rule in dearest
+    ]
+    yield TextTable(["Column", "Group", "Rule", "Gain", "Proven"], rows, (0, 1, 2, 4))
+    yield f"Gain is how much the {chosen.noun} improves if that rule alone is dropped. Gains do not add up."
+    if len(dearest) < len(chosen.rule_costs):
+        yield f"These are {len(dearest)} of {len(chosen.rule_costs):,} rules; --json has them all."
+
+
+def _proven(rule: RuleCost) -> str:
+    low, high = rule.gain_range
+    if high is None:
+        return f"{number(low)} or more"
+    return "exactly" if low == high else f"{number(low)} to {number(high)}"
