@@ -63,8 +63,7 @@ def _search_and_lift(
 ) -> Job[Proved]:
     tree, size = Tree(workers, cutoff, core, model, root.fractions, root.duals), len(core.rows)
     tuning = core.objective.tuning
-    # A probe is soon given up, so it uses the lift of its level's proof and makes none.
-    if cutoff.target == -math.inf and 0 < model.rules.need < size <= reformulation.MOST_FOR_EIGENVALUES:
+    if 0 < model.rules.need < size <= reformulation.MOST_FOR_EIGENVALUES:
         budget = tuning.least_before_lift + tuning.before_lift * reformulation.eigenvalue_work(size)
         for _ in range(_MOST_LIFTS):
             if (yield from tree.search(budget)):
@@ -87,6 +86,6 @@ def _search_and_lift(
 
 
 def _relax(cutoff: Cutoff, core: Subproblem, model: Model, earlier: Relaxed) -> Job[Relaxed]:
-    root = yield from relax_root(model, core.worth, core.gains, earlier.fractions, cutoff.value)
+    root = yield from relax_root(model, core.worth, core.gains, earlier.fractions, earlier.duals, cutoff.value)
     cutoff.record(root.bound)
     return root

@@ -274,11 +274,11 @@ class Relaxed(NamedTuple):
 
 
 def relax_root(
-    model: Model, worth: float, gains: np.ndarray, fractions: np.ndarray, cutoff: float
+    model: Model, worth: float, gains: np.ndarray, fractions: np.ndarray, duals: np.ndarray, cutoff: float
 ) -> Job[Relaxed]:
-    """Solve the relaxation with every item free, starting from these fractions."""
+    """Solve the relaxation with every item free, starting from these fractions and duals."""
     size, sets = len(fractions), len(model.rules.floors)
-    wholes, reals = root_rows(model, worth, gains, fractions, np.zeros(sets))
+    wholes, reals = root_rows(model, worth, gains, fractions, duals)
     scratch, steps = Scratch.of(model), min(SLICE // (6 * (size + sets)), 2000 + 20 * size)
     for _ in range(_ROOT_SLICES):
         bound, cut, passes = _relax_root(model, wholes, reals, scratch, cutoff, ROOT_LOOSENESS, steps)

@@ -11,6 +11,10 @@ class MaxSumTuning:
     fresh_rows: int = 48  # join the working set at a time, besides one for each seat
     many_in_doubt: int = 300  # beyond this, surplus copies are dropped
     most_in_doubt: int = 3000  # branching holds two matrices of the rows in doubt
+    crowded: float = 0.15  # regions are branched on where neighbours lie within this part of the mean distance
+    most_regions: int = 60  # on the way to one node
+    few_in_doubt: int = 400  # up to this many, a short search by rows comes before any region
+    before_regions: int = 2_000_000  # the work of that search
     branch_budget: int = 1_500_000
     most_for_a_branch: int = 600  # items, if it is to get a diagonal of its own
     # How long to search before each tightening, in units of one eigenvalue problem.
