@@ -20,8 +20,15 @@ class Find(NamedTuple):
     value: float
 
 
+class Late(NamedTuple):
+    """The reformulation for nodes with few seats left to fill."""
+
+    model: Model
+    seats: int
+
+
 def explore(
-    model: Model, twins: np.ndarray, stack: Stack, cutoff: float, lead: float, budget: int
+    model: Model, late: Late, twins: np.ndarray, stack: Stack, cutoff: float, lead: float, budget: int
 ) -> tuple[Stack, Find | None, int]:
     """Search depth first for a selection above `cutoff`; return the open nodes, any find and the work.
 
@@ -33,7 +40,7 @@ def explore(
     wholes[:height], reals[:height] = stack
     best = np.empty(model.rules.need, np.int64)
     depth, value, work = _explore(
-        model, twins, wholes, reals, height - 1, Scratch.of(model), best, cutoff, lead, budget
+        model, late, twins, wholes, reals, height - 1, Scratch.of(model), best, cutoff, lead, budget
     )
     left = wholes[: depth + 1].copy(), reals[: depth + 1].copy()
     return left, (Find(best, value) if value > cutoff else None), work
@@ -135,6 +142,7 @@ def _branching_place(node: Node, scratch: Scratch, cut: float) -> int:
 @kernel
 def _explore(
     model: Model,
+    late: Late,
     twins: np.ndarray,
     wholes: np.ndarray,
     reals: np.ndarray,
@@ -164,7 +172,8 @@ def _explore(
             continue
         if need - 1 <= model.longest.shape[1] and _drop_by_longest_links(model, node, scratch, cutoff):
             continue
-        bound, cut, passes = relax(model, node, scratch, cutoff, _LOOSENESS, _STEPS + 4 * need)
+        concave = late.model if need <= late.seats else model
+        bound, cut, passes = relax(concave, node, scratch, cutoff, _LOOSENESS, _STEPS + 4 * need)
         work += passes * (node.sizes[FREE] + len(node.counts) + 8)
         if bound <= cutoff:
             depth -= 1

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.kernels.workers import Job, Shared
+from freewidth.objectives.maxsum.bit_lift import lift_by_bits
 from freewidth.objectives.maxsum.reformulation import concave_diagonal, eigenvalue_work, project
 from freewidth.objectives.maxsum.relaxation import Model
 from freewidth.objectives.maxsum.subproblem import Subproblem
@@ -34,6 +35,8 @@ class Lifted:
         places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
         if (self.rows[places] != rows).any():
             return None
+        if len(rows) == len(self.rows):
+            return model._replace(quadratic=self.quadratic, diagonal=self.diagonal)
         quadratic = self.quadratic[places].take(places, axis=1)
         return model._replace(quadratic=quadratic, diagonal=self.diagonal[places])
 
@@ -45,6 +48,14 @@ class Lifts:
         self._last: _Splitting | None = None
         self._under_way: Shared[None] | None = None
         self._kept: dict[int, Lifted] = {}
+        self._by_bits: tuple[np.ndarray, Shared[tuple[np.ndarray, np.ndarray]]] | None = None
+
+    def by_bits(self, core: Subproblem, model: Model, fractions: np.ndarray, cutoff: float) -> Job[Lifted]:
+        """One serves every quota whose rows in doubt it holds."""
+        if self._by_bits is None or not np.isin(core.rows, self._by_bits[0]).all():
+            self._by_bits = core.rows, Shared(lift_by_bits(core, model, fractions, cutoff))
+        rows, job = self._by_bits
+        return Lifted(rows, *(yield from job.result()))
 
     def kept_for(self, quota: Quota) -> Lifted | None:
         return self._kept.get(id(quota))

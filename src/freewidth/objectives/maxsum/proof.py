@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from freewidth.arrays import union
+from freewidth.geometry.distance import JACCARD
 from freewidth.kernels.workers import Job, Workers
 from freewidth.objectives.maxsum import reformulation
 from freewidth.objectives.maxsum.cutoff import Cutoff
@@ -37,10 +38,24 @@ def prove(workers: Workers, cutoff: Cutoff, core: Subproblem, root: Relaxed, lif
     if model.rules.need < 0:
         return cutoff.proved
     lifted = None if kept is None or not len(core.rows) else kept.applied_to(model, core.rows)
+    if (
+        lifted is None
+        and core.objective.space.geometry.kind == JACCARD
+        and 0 < model.rules.need < len(core.rows)
+    ):
+        if (
+            yield from Tree(workers, cutoff, core, model, root.fractions, root.duals).search(
+                tuning.before_bit_lift
+            )
+        ):
+            return cutoff.proved
+        lifted, root = yield from _with_bit_lift(workers, cutoff, core, model, root, lifts)
     most = tuning.most_for_a_branch
     while lifted is None and (size := len(core.rows)) > most and 0 < model.rules.need < size:
         tree = Tree(workers, cutoff, core, model, root.fractions, root.duals)
-        if (yield from tree.search(tuning.before_diagonal * reformulation.eigenvalue_work(size))):
+        budget = tuning.before_diagonal * reformulation.eigenvalue_work(size)
+        # The squares gain nothing from a larger diagonal, so their search is given longer.
+        if (yield from tree.search(budget)) or (tree.uses_squares and (yield from tree.search(3 * budget))):
             return cutoff.proved
         diagonal = yield from reformulation.larger_diagonal_by_trial(model.quadratic, model.diagonal)
         model = model._replace(diagonal=diagonal)
@@ -56,6 +71,21 @@ def prove(workers: Workers, cutoff: Cutoff, core: Subproblem, root: Relaxed, lif
         if model.rules.need < 0:
             return cutoff.proved
     return (yield from _search_and_lift(workers, cutoff, core, lifted or model, root, lifts))
+
+
+def _with_bit_lift(
+    workers: Workers, cutoff: Cutoff, core: Subproblem, model: Model, root: Relaxed, lifts: Lifts
+) -> Job[tuple[Model | None, Relaxed]]:
+    """The lifted model, if it lowers the bound."""
+    workers.take_over_blas()
+    raised = yield from lifts.by_bits(core, model, root.fractions, cutoff.value)
+    lifted = raised.applied_to(model, core.rows)
+    assert lifted is not None
+    after = yield from _relax(cutoff, core, lifted, root)
+    is_better = after.bound - cutoff.value <= core.objective.tuning.worthwhile_bits * (
+        root.bound - cutoff.value
+    )
+    return (lifted, after) if is_better else (None, root)
 
 
 def _search_and_lift(
@@ -86,6 +116,8 @@ def _search_and_lift(
 
 
 def _relax(cutoff: Cutoff, core: Subproblem, model: Model, earlier: Relaxed) -> Job[Relaxed]:
-    root = yield from relax_root(model, core.worth, core.gains, earlier.fractions, earlier.duals, cutoff.value)
+    root = yield from relax_root(
+        model, core.worth, core.gains, earlier.fractions, earlier.duals, cutoff.value
+    )
     cutoff.record(root.bound)
     return root

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from freewidth.arrays import largest, union
+from freewidth.arrays import largest
 from freewidth.kernels.workers import Job, Workers
 from freewidth.objectives.maxsum.cutoff import Cutoff
 from freewidth.objectives.maxsum.lift import Lifts
@@ -21,8 +21,9 @@ from freewidth.search.engine import LevelState
 from freewidth.search.regions import Region, choose_region
 
 _NODE_WORK = 1_000_000  # Python's share
-import os,time
-DBG=int(os.environ.get('DBG',0)); STATS=[0,0,0]
+_CROWDING_SAMPLE = 16
+_LEAST_DROP = 1e-3  # of the room, for a region to be worth two nodes
+
 
 @dataclass(frozen=True)
 class _Node:
@@ -78,7 +79,6 @@ class RegionSearch:
         while stack:
             self._cutoff.record(max(node.bound for node in stack))
             node = stack.pop()
-            STATS[0]+=1
             if node.bound > self._cutoff.value:
                 cutoff = replace(self._cutoff, level=_NodeLevel(self._cutoff.level, node.quota))
                 if (priced := (yield from self._price(cutoff, node, shift))) is not None:
@@ -94,7 +94,9 @@ class RegionSearch:
             cutoff.level.add_solution(np.concatenate([node.certain, candidates[:need]]))
         if not 0 < need < len(candidates):
             return None
-        working = WorkingSet(replace(self._objective, membership=membership), self._workers, self._rng, candidates)
+        working = WorkingSet(
+            replace(self._objective, membership=membership), self._workers, self._rng, candidates
+        )
         working.shift_by(shift)
         yield from working.start_from(*node.start)
         return (yield from working.price(cutoff))
@@ -107,33 +109,44 @@ class RegionSearch:
         core = None
         if len(rows) <= tuning.few_in_doubt:
             core, root = yield from narrowed(self._workers, working, priced.root, priced.room, priced.others)
-            tree = Tree(self._workers, cutoff, core, core.model(cutoff.level.quota), root.fractions, root.duals)
+            tree = Tree(
+                self._workers, cutoff, core, core.model(cutoff.level.quota), root.fractions, root.duals
+            )
             if (yield from tree.search(tuning.before_regions)):
-                STATS[1]+=1
                 return []
-        depth = len(working.objective.membership.columns) - len(self._objective.membership.columns)
-        crowd=self._crowding(priced, rows)
-        region = None
-        if depth < tuning.most_regions and (len(rows) > tuning.most_in_doubt or crowd < tuning.crowded):
-            region = choose_region(self._objective.space, working.rows, priced.root.fractions)
-        if depth<DBG: print(' '*depth,f'{time.process_time():.2f}',cutoff.level.quota.floors[:self._objective.membership.set_count].sum(),STATS,'room %.4g'%priced.room,'doubt',len(rows),'certain',len(priced.certain),'supp',np.count_nonzero(priced.root.fractions),'crowd %.3f'%crowd, region and (round(region.seats,2),round(region.separation,2),int(region.inside.sum())))
+        region = self._region(cutoff.level.quota, priced, rows)
         if region is not None:
             return self._split_by_region(cutoff.level.quota, priced, rows, region)
         if len(rows) > tuning.most_in_doubt:
             return self._split_by_row(cutoff.level.quota, priced, rows)
         if core is None:
             core, root = yield from narrowed(self._workers, working, priced.root, priced.room, priced.others)
-        STATS[2]+=1
         yield from prove(self._workers, cutoff, core, root, self._lifts)
         return []
 
+    def _region(self, quota: Quota, priced: Priced, rows: np.ndarray) -> Region | None:
+        """One that is worth branching on, if any is."""
+        tuning, working, fractions = self._tuning, priced.working, priced.root.fractions
+        fits, rules = len(rows) <= tuning.most_in_doubt, working.rules(quota)
+        depth = rules.sets.shape[1] - len(self._objective.membership.columns)
+        if depth >= tuning.most_regions or (fits and self._crowding(priced, rows) >= tuning.crowded):
+            return None
+        if (region := choose_region(self._objective.space, working.rows, fractions)) is None:
+            return None
+        # Fractions that break an earlier region's limit would have it chosen over and over.
+        loads = np.bincount(rules.sets.ravel(), fractions.repeat(rules.sets.shape[1]), len(rules.floors))
+        breach = np.maximum(rules.floors - loads, loads - rules.caps).max()
+        moved = abs(region.seats - round(region.seats))
+        expected_drop = moved * region.separation * self._objective.pair_weight
+        is_slight = fits and expected_drop < _LEAST_DROP * priced.room
+        return None if is_slight or moved < 2 * breach else region
+
     def _crowding(self, priced: Priced, rows: np.ndarray) -> float:
-        """How near the relaxation's rows are to another row in doubt, as a part of the mean distance."""
-        fractions = priced.root.fractions
-        weights = fractions * (1 - fractions)
-        places = largest(weights, 16)
-        if len(rows) < 3 or not weights[places].any() or len(rows)>3000:
-            return 0.0
+        """How near the fractional rows are to another row in doubt, as a part of their mean distance."""
+        weights = priced.root.fractions * (1 - priced.root.fractions)
+        places = largest(weights, _CROWDING_SAMPLE)
+        if not len(rows) or not weights[places].any():
+            return np.inf
         lengths = self._objective.space.block(priced.working.rows[places], rows)
         nearest = np.where(lengths > 0, lengths, lengths.max()).min(axis=1)
         return float(np.average(nearest, weights=weights[places]) / (lengths.mean() or 1.0))

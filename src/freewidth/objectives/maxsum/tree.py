@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from freewidth.geometry.distance import EUCLIDEAN
 from freewidth.kernels.workers import Job, Workers
-from freewidth.objectives.maxsum.branching import Find, Stack, explore
+from freewidth.objectives.maxsum.branching import Find, Late, Stack, explore
 from freewidth.objectives.maxsum.cutoff import Cutoff
 from freewidth.objectives.maxsum.reformulation import eigenvalue_work, larger_diagonal
 from freewidth.objectives.maxsum.relaxation import Model, free_items, root_rows
+from freewidth.objectives.maxsum.squares import by_squares
 from freewidth.objectives.maxsum.subproblem import Subproblem
 from freewidth.search.frontier import Frontier
 
@@ -36,12 +38,23 @@ class Tree:
         self._workers, self._cutoff, self._core = workers, cutoff, core
         self._twins, self._tuning = core.twins(model.rules), core.objective.tuning
         self._threshold, self._lead = cutoff.value, cutoff.lead
+        self._late, self._root = Late(model, 0), (model, fractions)
+        # A lifted model is tighter than the squares.
+        may_square = core.objective.space.geometry.kind == EUCLIDEAN and model.quadratic is model.links
+        self._until_squares = self._tuning.before_squares * model.links.size if may_square else np.inf
         wholes, reals = root_rows(model, core.worth, core.gains, fractions, duals)
         self._frontier = Frontier(workers, _Branch((wholes[None], reals[None]), model, np.inf))
+
+    @property
+    def uses_squares(self) -> bool:
+        return self._late.seats > 0
 
     def search(self, budget: float) -> Job[bool]:
         """Offer each selection above the cutoff; say whether the whole core has been searched."""
         while self._frontier and budget > 0:
+            if self._until_squares <= 0:
+                self._late = by_squares(*self._root, self._tuning.squares_seats) or self._late
+                self._until_squares = np.inf
             self._threshold, self._lead = self._cutoff.value, self._cutoff.lead
             finds, work = self._frontier.advance(self._expand)
             for find in finds:
@@ -49,6 +62,7 @@ class Tree:
             if self._frontier:
                 self._workers.take_over_blas()
             budget -= work
+            self._until_squares -= work
             yield work
         return not self._frontier
 
@@ -56,7 +70,7 @@ class Tree:
         model = branch.model
         budget = max(1, self._tuning.branch_budget + 20 * len(model.links) * model.rules.need)
         (wholes, reals), find, work = explore(
-            model, self._twins, branch.stack, self._threshold, self._lead, budget
+            model, self._late, self._twins, branch.stack, self._threshold, self._lead, budget
         )
         if not len(wholes):
             return [], find, work

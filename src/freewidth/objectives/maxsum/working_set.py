@@ -49,7 +49,11 @@ class WorkingSet:
     """`candidates` are the rows on offer besides the included ones, ascending. None stands for the pool."""
 
     def __init__(
-        self, objective: MaxSum, workers: Workers, rng: np.random.Generator, candidates: np.ndarray | None = None
+        self,
+        objective: MaxSum,
+        workers: Workers,
+        rng: np.random.Generator,
+        candidates: np.ndarray | None = None,
     ) -> None:
         self._objective, self._workers, self._rng, self._candidates = objective, workers, rng, candidates
         self._working: Subproblem | None = None
@@ -64,7 +68,7 @@ class WorkingSet:
         """Begin with the best candidates among the rows of an earlier relaxation, and with its fractions."""
         assert self._candidates is not None
         offered = np.flatnonzero(np.isin(rows, self._candidates))
-        count = np.count_nonzero(root.fractions[offered]) + self._tuning.fresh_rows
+        count = np.count_nonzero(root.fractions[offered]) + 1 + self._tuning.fresh_rows
         yield from self._grow(rows[offered[largest(root.reduced_costs[offered], count)]], None)
         self._last = rows, root
 
@@ -169,7 +173,9 @@ class WorkingSet:
         assert working is not None
         need = self._objective.k - len(working.chosen)
         while len(working.rows) <= need:  # the relaxation needs a choice
-            spare = np.arange(self._objective.k + 1) if self._candidates is None else self._candidates[: need + 1]
+            spare = (
+                np.arange(self._objective.k + 1) if self._candidates is None else self._candidates[: need + 1]
+            )
             working = yield from self._grow(union(working.rows, spare), working)
         model, fractions = working.model(level.quota), np.zeros(len(working.rows))
         duals = np.zeros(len(level.quota.floors))
