@@ -8,11 +8,12 @@ import pytest
 from scipy.optimize import linprog
 
 from freewidth.deadline import Deadline
-from freewidth.draw import lots, several_columns
+from freewidth.draw import lots, narrowing, several_columns
 from freewidth.draw.lots import draw
 from freewidth.pool.model import Grouping, Pool
 from freewidth.quota.membership import membership_of
 from freewidth.quota.model import Quota
+from freewidth.quota.program import Unresolved
 
 SCORES = (
     None,
@@ -104,6 +105,39 @@ def test_chances_are_the_leximin_of_all_best_selections(seed):
 def test_column_generation_alone_gives_the_same_chances(seed, monkeypatch):
     monkeypatch.setattr(several_columns, "mixes_toward", lambda *_: ())
     compare(Case(seed, columns=3))
+
+
+def tight_case(seed):
+    """Four picks that must cover every group of five columns, which split seats would often do better."""
+    case = Case(seed, columns=5)
+    case.k, case.included = 4, np.zeros(0, np.int64)
+    case.membership = membership_for(case.labels)
+    case.quota = Quota(np.minimum(case.membership.set_sizes, 1), np.full(case.membership.set_count, 4))
+    return case
+
+
+def test_chances_are_leximin_where_split_seats_would_score_higher(monkeypatch):
+    faces = []
+    monkeypatch.setattr(narrowing, "_KINDS_AT_FIRST", 0)
+    monkeypatch.setattr(
+        several_columns, "narrowed", lambda *given: faces.append(narrowing.narrowed(*given)) or faces[-1]
+    )
+    for seed in range(400, 460):
+        compare(tight_case(seed))
+    assert sum(face.gains is not None for face in faces) >= 3
+
+
+def test_totals_that_cannot_be_told_apart_leave_a_draw_among_equal_scores(monkeypatch):
+    def unresolved(*_):
+        raise Unresolved
+
+    monkeypatch.setattr(several_columns, "narrowed", unresolved)
+    for seed in range(500, 512):
+        case = Case(seed, columns=3)
+        if best := case.best_selections():
+            drawn = case.draw()
+            assert tuple(drawn.rows) in best and not drawn.is_leximin
+            assert drawn.chances.sum() == pytest.approx(case.k)
 
 
 def test_different_scores_with_equal_totals_tie():

@@ -44,6 +44,21 @@ def test_cells_hold_the_rows_that_agree_in_every_column():
         assert sorted(membership.cell_sizes) == sorted(Counter(map(tuple, columns.T)).values())
 
 
+@pytest.mark.parametrize("seed", range(60))
+def test_runs_and_cores_find_the_best_total(seed, monkeypatch):
+    monkeypatch.setattr(program, "SOLVED_WHOLE", 0)
+    monkeypatch.setattr(program, "FIRST_CORE", 0.1)
+    rng = np.random.default_rng(seed)
+    membership, gains = membership_for(rng.integers(0, 2, (5, 14)), 14), rng.integers(-5, 9, 14) / 10
+    floors = np.minimum(membership.set_sizes, rng.choice([1, 2, 2, 2], membership.set_count))
+    quota = Quota(floors, np.full(membership.set_count, 4))
+    every = map(np.array, combinations(range(14), 4))
+    totals = [gains[rows].sum() for rows in every if quota.admits(membership.counts(rows))]
+    rows = best_pick(membership, quota, 4, gains, rng.permutation(14))
+    assert (rows is None) == (not totals)
+    assert rows is None or (quota.admits(membership.counts(rows)) and gains[rows].sum() > max(totals) - 1e-12)
+
+
 def best_pick(membership, quota, k, gains, lottery):
     return Ranking.of(membership, k, gains, lottery).best(quota)
 
@@ -109,6 +124,6 @@ def test_runs_of_rows_give_what_single_rows_give(monkeypatch, columns, decimals)
     gains = np.round(rng.normal(size=1500) + codes.sum(axis=0), decimals)
     arguments = (membership, quota, 80, gains, rng.permutation(1500))
     in_runs = best_pick(*arguments)
-    monkeypatch.setattr(program, "ONE_VARIABLE_EACH", 1500)
+    monkeypatch.setattr(program, "SOLVED_WHOLE", 1500)
     assert gains[in_runs].sum() == pytest.approx(gains[best_pick(*arguments)].sum(), rel=1e-12)
     assert quota.admits(membership.counts(in_runs)) and {4, 8} <= set(in_runs)

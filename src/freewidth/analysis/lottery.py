@@ -1,72 +1,91 @@
-"""How many of a selection's seats were drawn by lot, and among how many rows."""
+"""How many of a level's seats went by ticket, and among how many rows."""
+
+from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
+from freewidth.deadline import NEVER, Deadline, OutOfTime
+from freewidth.draw.kinds import Kinds, kinds_of
 from freewidth.geometry.averages import BLOCK_CELLS
 from freewidth.quota.model import Quota
 from freewidth.search.objective import Objective
 
 
 class Ties:
-    """Rows that the objective cannot tell apart: equal in score and, in a blend, in features."""
+    """Selections tie if their scores add up alike or, in a blend, their rows agree in score and features."""
 
-    def __init__(self, objective: Objective, features: np.ndarray | None, selected: np.ndarray) -> None:
+    def __init__(
+        self,
+        objective: Objective,
+        features: np.ndarray | None,
+        selected: np.ndarray,
+        deadline: Deadline = NEVER,
+    ) -> None:
         """`selected` holds every row that any selection has, each once."""
-        self._membership = membership = objective.membership
-        rows, kinds = _alike(objective.merits, features, selected)
-        drawable = ~np.isin(rows, membership.included) & (np.bincount(kinds)[kinds] > 1)
-        rows, kinds = rows[drawable], kinds[drawable]
-        # Rows of one kind and one cell form a lot.
-        cell_count = len(membership.cell_sizes)
-        keys = kinds * cell_count + membership.cell_of[rows]
-        lots, self._sizes = np.unique(keys, return_counts=True)
-        self._kinds, self._sets = lots // cell_count, membership.cell_sets[lots % cell_count]
-        is_selected = np.isin(rows, selected)
-        self._rows, self._lot_of = rows[is_selected], np.searchsorted(lots, keys[is_selected])
-        self._classes: dict[bytes, np.ndarray] = {}
+        self._objective, self._features, self._deadline = objective, features, deadline
+        self._membership, self._selected = objective.membership, selected
+        self._by_totals = features is None and len(self._membership.columns) > 1
 
     def drawn(self, rows: np.ndarray, quota: Quota) -> tuple[int, int] | None:
-        """How many chosen rows a tied row could replace within the quota, and how many rows took part."""
-        if not len(self._rows):
+        """The winners, and all the rows, that some tied selection holds and another lacks.
+
+        None if there are none, or if several columns take more time to count them than is left.
+        """
+        kinds, members, kind_of = self._kinds
+        if not len(members):
             return None
-        found = np.minimum(np.searchsorted(self._rows, rows), len(self._rows) - 1)
-        taken = np.bincount(self._lot_of[found[self._rows[found] == rows]], minlength=len(self._sizes))
-        left, counts = self._sizes - taken, self._membership.counts(rows)
-        replaceable, rivals = np.zeros((2, len(taken)), bool)
-        entering = self._by_pinned_columns(np.flatnonzero(left), counts >= quota.caps)
-        for at_floor, out in self._by_pinned_columns(np.flatnonzero(taken), counts <= quota.floors):
-            for at_cap, into in entering:
-                # A swap must stay within its set in each column where it would break a floor or a cap.
-                classes = self._classes_by(at_floor | at_cap)
-                replaceable[out] |= _among(classes[out], classes[into], len(taken))
-                rivals[into] |= _among(classes[into], classes[out], len(taken))
-        seats = int(taken[replaceable].sum())
-        return (seats, seats + int(left[rivals].sum())) if seats else None
+        found = np.minimum(np.searchsorted(members, rows), len(members) - 1)
+        is_member = members[found] == rows
+        seats = np.bincount(kind_of[found[is_member]], minlength=len(kinds.sizes))
+        held = self._membership.counts(rows[~is_member])
+        rest, entrants = Quota(quota.floors - held, quota.caps - held), np.empty(0, np.int64)
+        if len(self._membership.columns) == 1:
+            entrants = _by_swaps(kinds, seats, rest)
+        elif seats.any():
+            entrants = self._by_programs(kinds, seats, rest)
+        winners = int(seats[entrants].sum())
+        return (winners, int(kinds.sizes[entrants].sum())) if winners else None
 
-    def _by_pinned_columns(self, lots: np.ndarray, pinned: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-        """These lots, split by the columns in which their set is pinned, each part with a mask of those."""
-        parts = []
-        masks = pinned[self._sets[lots]]
-        while len(lots):
-            same = (masks == masks[0]).all(axis=1)
-            parts.append((masks[0], lots[same]))
-            lots, masks = lots[~same], masks[~same]
-        return parts
+    @cached_property
+    def _kinds(self) -> tuple[Kinds, np.ndarray, np.ndarray]:
+        """Kinds, their ascending rows, and the kind of each. Unless totals count, gains are only names."""
+        membership, merits = self._membership, self._objective.merits
+        if self._by_totals:
+            return kinds_of(membership, max(self._objective.k - len(membership.included), 1), merits)
+        rows, names = _alike(merits, self._features, self._selected)
+        drawable = ~np.isin(rows, membership.included) & (np.bincount(names)[names] > 1)
+        rows, width = rows[drawable], len(membership.cell_sizes)
+        keys = names[drawable] * width + membership.cell_of[rows]
+        keys, kind_of, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+        return Kinds(keys % width, membership.cell_sets[keys % width], keys // width, sizes), rows, kind_of
 
-    def _classes_by(self, columns: np.ndarray) -> np.ndarray:
-        """A number for each lot, the same for those of one kind that share their sets in these columns."""
-        key = columns.tobytes()
-        if key not in self._classes:
-            table = np.column_stack([self._kinds, self._sets[:, columns]])
-            self._classes[key] = np.unique(table, axis=0, return_inverse=True)[1].ravel()
-        return self._classes[key]
+    def _by_programs(self, kinds: Kinds, seats: np.ndarray, quota: Quota) -> np.ndarray:
+        from freewidth.draw.entrants import entering
+        from freewidth.draw.face import Face
+        from freewidth.draw.narrowing import holding, narrowed
+        from freewidth.quota.program import Unresolved
+
+        face = Face.of(kinds, quota, int(seats.sum()))
+        with suppress(OutOfTime, Unresolved):
+            if self._by_totals:
+                face = narrowed(face, kinds.gains, seats, self._deadline)
+            else:
+                face = holding(face, kinds.gains, seats)
+            return entering(face, seats[face.open], self._deadline)
+        return np.empty(0, np.int64)
 
 
-def _among(numbers: np.ndarray, others: np.ndarray, limit: int) -> np.ndarray:
-    """`np.isin` for numbers below `limit`, without its set-up, which would dominate here."""
-    present = np.zeros(limit, bool)
-    present[others] = True
-    return present[numbers]
+def _by_swaps(kinds: Kinds, seats: np.ndarray, quota: Quota) -> np.ndarray:
+    """Under one column the selections are a matroid's bases, so one swap can move any row that can move."""
+    sets, names = kinds.sets[:, 0], kinds.gains
+    totals = np.bincount(sets, seats, len(quota.floors))[sets]
+    can_leave = (seats > 0) & (totals > quota.floors[sets])
+    can_enter = (seats < kinds.sizes) & (totals < quota.caps[sets])
+    leaving, entering = (np.bincount(names, mask)[names] > 0 for mask in (can_leave, can_enter))
+    return np.flatnonzero(
+        (can_leave & entering) | (can_enter & leaving) | ((seats > 0) & (seats < kinds.sizes))
+    )
 
 
 def _alike(

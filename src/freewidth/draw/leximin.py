@@ -11,8 +11,8 @@ from freewidth.draw.face import Face
 from freewidth.draw.rounding import rounded
 from freewidth.quota.program import relaxed
 
-_NEGLIGIBLE = 1e-9
-_TRIES_BEFORE_A_PROOF = 8
+_NEGLIGIBLE, _ROUNDING = 1e-9, 1e-13
+_MOST_LINES_A_ROUND = 8
 
 
 class _Levels:
@@ -63,18 +63,19 @@ def generated_leximin(
         count = len(lines)
         whole = LinearConstraint(csr_array(np.ones((1, count))), 1, 1)
         shares, chance, prices = levels.raised(csr_array(lines.T), whole, np.full(count, np.inf), deadline)
-        shares = np.where(shares > _NEGLIGIBLE**1.5, shares, 0)
+        shares = np.where(shares > _ROUNDING, shares, 0)
         offer(shares, lines)
         # No known line is worth more than the mix, so any that is must be new.
         worth = (lines @ prices).max() + 1e-7 * max(1.0, prices.max())
         means, push = shares @ lines, prices / prices.max()
-        tries = (
-            rounded(face, means + push * 2 * (1 + step) + rng.random(len(push)) - 0.5, rng)
-            for step in range(_TRIES_BEFORE_A_PROOF)
-        )
-        better = [line for line in tries if line is not None and line @ prices > worth]
-        if not better and (line := face.richest(prices, deadline)) @ prices > worth:
-            better = [line]
+        better = []
+        for step in range(1, _MOST_LINES_A_ROUND + 1):
+            line = rounded(face, means + push * 2 * step + rng.random(len(push)) - 0.5, rng)
+            if line is None or line @ prices <= worth:
+                break
+            better.append(line)
+        if not better and (richest := face.richest(prices, deadline)) @ prices > worth:
+            better = [richest]
         if better:
             lines = np.vstack([lines, *better])
         else:

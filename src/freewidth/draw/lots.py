@@ -22,7 +22,7 @@ class Draw:
     chances: np.ndarray  # of every row
     entrants: int  # rows that are neither certain nor without a chance
     seats: int  # winners among the entrants
-    smallest: float  # the least chance of a row that some best selection holds
+    smallest: float  # the least chance of a row that some best selection holds, or 0 if that is unknown
     bound: float  # no mix has a larger `smallest`
     is_leximin: bool
     mix: Mix
@@ -74,7 +74,7 @@ def draw(
     winners = rows[seated][best_of_each(kind_of[seated], ~tickets[rows[seated]], counts)]
     members = np.full(len(counts), len(tickets))
     np.minimum.at(members, kind_of, rows)
-    enters, smallest = (chances > 0) & (chances < 1), float(chances[rows].min())
+    enters, smallest = (chances > 0) & (chances < 1), float(chances[rows].min()) * found.is_complete
     return Draw(
         rows=np.sort(np.concatenate([included, winners])),
         chances=chances,

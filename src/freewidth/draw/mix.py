@@ -46,7 +46,8 @@ class Mix:
 
 @dataclass(frozen=True)
 class Found:
-    """A mix over every kind that is known to be in some best selection, and what is proven of it."""
+    """A mix, and what is proven of it."""
 
     mix: Mix
     bound: float | None = None  # on the smallest chance; None if the mix is leximin
+    is_complete: bool = True  # whether its kinds are proven to be all that any best selection holds

@@ -32,7 +32,11 @@ def rounded(face: Face, point: np.ndarray, rng: np.random.Generator) -> np.ndarr
             owed += price * (rng.random(len(seats)) - 0.5) * min(stalled / 4, 2)
         leave = np.where(seats > 0, fewer.take(sets).sum(axis=0) + owed, np.inf)
         enter = np.where(seats < face.most, more.take(sets).sum(axis=0) - owed, np.inf)
-        out, into = leave.argsort(kind="stable")[:_LEAVING], _lowest(enter, _ENTERING)
+        if gains is not None and abs(excess) > 1e-9:
+            pull = np.sign(excess) * price * gains
+            out, into = _lowest(leave - pull, _LEAVING), _lowest(enter + pull, _ENTERING)
+        else:
+            out, into = _lowest(leave, _LEAVING), _lowest(enter, _ENTERING)
         # A set that holds both kinds keeps its total.
         out_sets = sets.take(out, axis=1)[:, :, None]
         shared = (out_sets == sets.take(into, axis=1)[:, None, :]) * (more + fewer).take(out_sets)

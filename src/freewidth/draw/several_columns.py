@@ -10,37 +10,36 @@ from contextlib import suppress
 import numpy as np
 
 from freewidth.deadline import Deadline, OutOfTime
+from freewidth.draw.cover import covering
 from freewidth.draw.decomposition import MOST_KINDS_TO_FIT, MOST_SEAT_COUNTS, mixes_toward
 from freewidth.draw.face import Face
 from freewidth.draw.kinds import Kinds
 from freewidth.draw.leximin import generated_leximin, relaxed_leximin
 from freewidth.draw.mix import Found, Mix
 from freewidth.draw.narrowing import holding, narrowed
-from freewidth.draw.rounding import rounded
 from freewidth.quota.model import Quota
 from freewidth.quota.program import Unresolved, best_rows
 
 _SAME_CHANCE = 1e-9
 _DIGITS_COMPARED = 8
-_MISSES_BEFORE_A_PROOF = 3
 
 
 def several_columns_mix(kinds: Kinds, quota: Quota, best: np.ndarray, deadline: Deadline) -> Found:
     """`best` holds the seats of each kind in one best selection."""
     search = _Search(kinds, quota, best, deadline)
+    first_bound = search.bound
     with suppress(OutOfTime):
         try:
             if search.run():
                 return Found(search.mix)
         except Unresolved:
             # Ties of equal scores need no arithmetic. Equal totals of different scores are then left out.
-            bound = search.bound
             face = holding(Face.of(kinds, quota, search.k), kinds.gains, best)
             search = _Search(kinds, quota, best, deadline)
             with suppress(OutOfTime, Unresolved):
-                search.run(face.settling(~np.isin(kinds.gains, kinds.gains[best > 0]), best))
-            search.bound = bound
-    return Found(search.mix, search.bound)
+                search.run_on(face.settling(~np.isin(kinds.gains, kinds.gains[best > 0]), best))
+            return Found(search.mix, first_bound, is_complete=False)
+    return Found(search.mix, search.bound, search.is_complete)
 
 
 class _Search:
@@ -51,16 +50,18 @@ class _Search:
         self.k, held = int(best.sum()), np.flatnonzero(best)
         self.mix = Mix.of(np.ones(1), best[held][None], held)
         self.bound = self.k / int(kinds.sizes[held].sum())
+        self.is_complete = False
         self._numbers = np.arange(len(best))  # of the kinds that are still in question
 
-    def run(self, face: Face | None = None) -> bool:
+    def run_on(self, face: Face) -> None:
+        self._equalise(face, self._cover(face, self._best))
+
+    def run(self) -> bool:
         """Whether the mix is proven leximin."""
-        if face is not None:
-            return self._equalise(face, self._cover(face))
         kinds, best, is_afresh = self._all, self._best, not np.ptp(self._all.gains)
         while True:
             face = narrowed(Face.of(kinds, self._quota, self.k), kinds.gains, best, self._deadline)
-            lines = self._cover(face)
+            lines = self._cover(face, best if np.ptp(kinds.gains) else None)
             if not len(face.open):
                 return True
             if is_afresh and len(self.mix.members) == len(self._numbers):
@@ -79,44 +80,30 @@ class _Search:
         assert chosen is not None, "these kinds hold a best selection"
         return np.bincount(rows[chosen], minlength=len(order))
 
-    def _cover(self, face: Face) -> np.ndarray:
+    def _cover(self, face: Face, best: np.ndarray | None) -> np.ndarray:
         """Selections that hold, between them, every kind that any selection of the face holds."""
-        rng, unseen, misses = np.random.default_rng(0), np.ones(len(face.open), bool), 0
-        lines = [] if len(face.open) else [np.zeros(0, np.int64)]
-        even = face.k * face.most / max(face.most.sum(), 1)
+        lines = [] if best is None else [best[face.open]]
         try:
-            while unseen.any():
-                self._deadline.check()
-                if len(lines) * len(face.settled) > MOST_SEAT_COUNTS and lines:
-                    raise OutOfTime
-                if misses < _MISSES_BEFORE_A_PROOF:
-                    line = rounded(face, even + unseen + rng.random(len(even)) - 0.5, rng)
-                    if line is None or not line[unseen].any():
-                        misses += 1
-                        continue
-                else:
-                    # Any selection with a new kind will do, so the gap is wide. It cannot hide one.
-                    line = face.richest(unseen * 1.0, self._deadline, gap=0.9)
-                    if lines and not line[unseen].any():
-                        break
+            for line in covering(face, lines[0] if lines else None, self._deadline):
                 lines.append(line)
-                unseen &= line == 0
-                if not face.k:
-                    break
+                if len(lines) * len(face.settled) > MOST_SEAT_COUNTS:
+                    raise OutOfTime
         except OutOfTime:
-            if lines and len(self.mix.weights) == 1:
-                self._adopt(face, np.ones(len(lines)), np.array(lines), self._numbers)
+            if lines and not self.is_complete:
+                self._mix_evenly(face, lines)
             raise
-        seats = face.whole(np.array(lines))
-        held = seats.any(axis=0)
-        self.mix = Mix.of(np.ones(len(seats)), seats[:, held], self._numbers[held])
-        self.bound = min(self.bound, self.k / int(self._all.sizes[self.mix.members].sum()))
+        self._mix_evenly(face, lines)
+        self.is_complete = True
         return np.array(lines)
 
+    def _mix_evenly(self, face: Face, lines: list[np.ndarray]) -> None:
+        held = face.settled > 0
+        held[face.open] = np.any(lines, axis=0)
+        self._adopt(face, np.ones(len(lines)), np.array(lines), self._numbers[held])
+        self.bound = min(self.bound, self.k / int(self._all.sizes[self.mix.members].sum()))
+
     def _adopt(self, face: Face, shares: np.ndarray, lines: np.ndarray, members: np.ndarray) -> None:
-        seats = face.whole(lines[shares > 0])
-        if len(members) < len(self._numbers):
-            seats = seats[:, np.searchsorted(self._numbers, members)]
+        seats = face.whole(lines[shares > 0])[:, np.searchsorted(self._numbers, members)]
         self.mix = Mix.of(shares[shares > 0], seats, members)
 
     def _equalise(self, face: Face, cover: np.ndarray) -> bool:

@@ -1,5 +1,6 @@
 """Quotas on several columns as small integer programs. Importing this loads SciPy, so import it late."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, linprog, milp
 from scipy.sparse import csr_array, eye_array, hstack, vstack
 
+from freewidth.arrays import order_by
 from freewidth.deadline import Deadline, OutOfTime
 from freewidth.quota.model import Membership, Quota
 
@@ -21,11 +23,17 @@ UNINTERRUPTIBLE_SECONDS = 0.2
 PUNCTUAL_VARIABLES = 2000
 SECONDS_BETWEEN_LOOKS = 0.05
 WHOLE = 1e-9
-ONE_VARIABLE_EACH = 500  # up to this many rows
+SOLVED_WHOLE = 500  # up to this many variables
+FIRST_CORE = 6  # variables for each set
+BOUND_ROUNDING = 1e-14  # as a share of the terms of a Lagrangian bound
 
 
 class Unresolved(RuntimeError):
     """A program turns on differences that are smaller than HiGHS can tell."""
+
+
+class Infeasible(Unresolved):
+    """A linear program has no solution."""
 
 
 def any_counts(
@@ -107,28 +115,95 @@ def _choose_again(
 def _cheapest(
     sets: np.ndarray, quota: Quota, k: int, chains: np.ndarray, costs: np.ndarray, deadline: Deadline
 ) -> np.ndarray | None:
-    """A mask of the k cheapest rows under the quota. Rows of one chain lie in the same sets, cheapest first.
+    """A mask of the k cheapest rows under the quota. A chain's rows share their sets, cheapest first."""
+    order = order_by(chains, int(chains.max()) + 1)
+    chains, costs, index = chains[order], costs[order], np.arange(len(order))
+    # Rows of one chain and one cost are one variable.
+    starts_chain = np.diff(chains, prepend=-1) != 0
+    starts = starts_chain | (np.diff(costs, prepend=0) != 0)
+    first, variable_of = np.flatnonzero(starts), np.cumsum(starts) - 1
+    sets, costs, sizes = sets[order[first]], costs[first], np.bincount(variable_of)
+    if len(first) <= SOLVED_WHOLE:
+        counts = minimise(
+            costs, _constraints(incidence_of(sets, len(quota.floors)), quota, k), Bounds(0, sizes), deadline
+        )
+    elif (relaxation := _by_runs(sets, quota, k, starts_chain[first], costs, sizes, deadline)) is None:
+        return None
+    elif np.abs(relaxation[0] - np.rint(relaxation[0])).max() < WHOLE:
+        counts = np.rint(relaxation[0])
+    else:
+        counts = _by_core(sets, quota, k, costs, sizes, relaxation[1], deadline)
+    if counts is None:
+        return None
+    chosen = np.zeros(len(order), bool)
+    chosen[order] = index - first[variable_of] < counts[variable_of]
+    return chosen
 
-    A run of a chain's rows is one variable at the price of its first row, which can only understate. So an
+
+def _by_runs(
+    sets: np.ndarray,
+    quota: Quota,
+    k: int,
+    starts_chain: np.ndarray,
+    costs: np.ndarray,
+    sizes: np.ndarray,
+    deadline: Deadline,
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The linear relaxation's counts, and its duals for the sets and for k; None if it is infeasible.
+
+    A run of a chain's variables is one variable at the price of its first, which can only understate. So an
     answer that takes no dearer row is optimal, and otherwise the runs that were underpriced are split.
     """
-    order = np.argsort(chains, kind="stable")
-    sets, chains, costs, index = sets[order], chains[order], costs[order], np.arange(len(order))
-    place = index - np.searchsorted(chains, chains)
-    dearer = (place == 0) | (np.diff(costs, prepend=0) != 0)
-    starts_run = dearer & ((place & (place - 1) == 0) | (len(order) <= ONE_VARIABLE_EACH))
+    index, before = np.arange(len(costs)), np.cumsum(sizes) - sizes
+    place = index - np.maximum.accumulate(index * starts_chain)
+    starts_run = place & (place - 1) == 0
+    low, high = np.append(quota.floors, k), np.append(quota.caps, k)
     while True:
-        deadline.check()
         first, run_of = np.flatnonzero(starts_run), np.cumsum(starts_run) - 1
-        constraints = _constraints(incidence_of(sets[first], len(quota.floors)), quota, k)
-        counts = minimise(costs[first], constraints, Bounds(0, np.bincount(run_of)), deadline)
-        if counts is None:
+        matrix = vstack([incidence_of(sets[first], len(quota.floors)), np.ones((1, len(first)))])
+        bounds = Bounds(0, np.add.reduceat(sizes, first))
+        try:
+            taken, duals = relaxed(costs[first], LinearConstraint(matrix, low, high), bounds, deadline)
+        except Infeasible:
             return None
-        chosen = index - first[run_of] < counts[run_of]
-        underpriced = run_of[chosen & (costs > costs[first][run_of])]
-        if not len(underpriced):
-            return np.isin(index, order[chosen])
-        starts_run |= dearer & np.isin(run_of, underpriced)
+        counts = np.clip((taken + before[first])[run_of] - before, 0, sizes)
+        if not len(underpriced := run_of[(counts > WHOLE) & ~starts_run]):
+            return counts, duals
+        starts_run |= np.isin(run_of, underpriced, kind="table")
+
+
+def _by_core(
+    sets: np.ndarray,
+    quota: Quota,
+    k: int,
+    costs: np.ndarray,
+    sizes: np.ndarray,
+    duals: np.ndarray,
+    deadline: Deadline,
+) -> np.ndarray | None:
+    """The cheapest whole counts, sought among the variables whose reduced cost is nearest to zero.
+
+    Under any duals, a selection costs more than their Lagrangian bound by at least the reduced cost of each
+    row that it wrongly takes or leaves. So no variable beyond a known selection's excess needs to move.
+    """
+    prices, reduced = duals[:-1], costs - duals[:-1][sets].sum(axis=1) - duals[-1]
+    distance, usual = np.abs(reduced), np.where(reduced < 0, sizes, 0)
+    bound = reduced @ usual + prices @ np.where(prices > 0, quota.floors, quota.caps) + duals[-1] * k
+    count, excess = math.ceil(FIRST_CORE * len(prices)), np.inf
+    while True:
+        reach = min(excess, np.partition(distance, count)[count] if count < len(costs) else np.inf)
+        core, counts = distance <= reach, np.where(distance <= reach, 0, usual)
+        taken = np.flatnonzero(counts)
+        held = incidence_of(sets[taken], len(prices)) @ counts[taken]
+        rest, left = Quota(quota.floors - held, quota.caps - held), k - int(counts.sum())
+        constraints = _constraints(incidence_of(sets[core], len(prices)), rest, left)
+        found = minimise(costs[core] - duals[-1], constraints, Bounds(0, sizes[core]), deadline)
+        if found is not None:
+            counts[core] = found
+            excess = costs @ counts - bound + BOUND_ROUNDING * k * (GAIN_SPAN + np.abs(duals).max())
+        if excess <= distance[~core].min(initial=np.inf):
+            return None if found is None else counts
+        count *= 4
 
 
 def nearest_counts(membership: Membership, quota: Quota, k: int, deadline: Deadline) -> np.ndarray:
@@ -177,8 +252,7 @@ def minimise(
             deadline,
             gap,
         )
-        # SciPy gives a faulty model the same status.
-        if result.status == HIGHS_INFEASIBLE and "infeasible" in result.message.lower():
+        if _is_infeasible(result):
             return None
         if result.success and (integrality or np.abs(result.x - np.rint(result.x)).max() < WHOLE):
             return np.rint(result.x).astype(np.int64)
@@ -188,7 +262,7 @@ def minimise(
 def relaxed(
     costs: np.ndarray, constraints: LinearConstraint, bounds: Bounds, deadline: Deadline
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The optimum of a feasible linear program, and what raising each constraint's limits would add to it."""
+    """The optimum of a linear program, and what raising each constraint's limits would add to it."""
     matrix, low, high = csr_array(constraints.A), constraints.lb, constraints.ub
     equal = np.flatnonzero(low == high)
     upper, lower = (np.flatnonzero((low != high) & np.isfinite(limit)) for limit in (high, low))
@@ -202,12 +276,19 @@ def relaxed(
         np.column_stack([bounds.lb, bounds.ub]),
     )
     result = _in_time(program, len(costs), deadline)
+    if _is_infeasible(result):
+        raise Infeasible
     if not result.success:
         raise Unresolved(f"HiGHS could not settle a linear program: {result.message}")
     duals = np.zeros(len(low))
     duals[equal], duals[upper] = result.eqlin.marginals, result.ineqlin.marginals[: len(upper)]
     duals[lower] -= result.ineqlin.marginals[len(upper) :]
     return result.x, duals
+
+
+def _is_infeasible(result: OptimizeResult) -> bool:
+    """SciPy gives a faulty model the same status."""
+    return result.status == HIGHS_INFEASIBLE and "infeasible" in result.message.lower()
 
 
 def _in_time(
