@@ -122,9 +122,9 @@ def test_chances_are_leximin_where_split_seats_would_score_higher(monkeypatch):
     monkeypatch.setattr(
         several_columns, "narrowed", lambda *given: faces.append(narrowing.narrowed(*given)) or faces[-1]
     )
-    for seed in range(400, 460):
+    for seed in (406, 494, 525, 572, 575, 602, 687, 709, 895, 914, 933, 940):
         compare(tight_case(seed))
-    assert sum(face.gains is not None for face in faces) >= 3
+    assert sum(face.gains is not None for face in faces) >= 6
 
 
 def test_totals_that_cannot_be_told_apart_leave_a_draw_among_equal_scores(monkeypatch):
