@@ -1,0 +1,1 @@
+"""k-medoids (the p-median problem) under a quota."""
