@@ -1,6 +1,8 @@
 """Panels by lot beside sortition-algorithms, and the draw among a million scored rows."""
 
 import csv
+import io
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -20,8 +22,8 @@ def run(session: Session) -> None:
     table = Table(
         session,
         "Panels",
-        "From the files to the draw, warm. The peer is the maximin of sortition-algorithms, which takes no time "
-        "limit and so runs on the smallest panel alone.",
+        "From the files to the draw, warm. The peer is the maximin of sortition-algorithms, which has no "
+        "time limit and so runs on the smallest panel alone.",
         ["Pool", "Smallest chance", "Bound", "Leximin", "Time", "Peer", "Target"],
     )
     for k in (22, 110, 200):
@@ -29,8 +31,8 @@ def run(session: Session) -> None:
     table = Table(
         session,
         "A draw among scored rows",
-        "A million rows in a frame, k = 1,000, equal seats in columns of 2, 5 and 10 groups, with decisions, warm. "
-        "Scores are normal, and higher in some groups.",
+        "A million rows in a frame, k = 1,000, equal seats in columns of 2, 5 and 10 groups, with "
+        "decisions, warm. Scores are normal, and higher in some groups.",
         ["Scores", "Entrants", "Leximin", "Time", "Target"],
     )
     for name, decimals in (("distinct", 15), ("two decimals", 2), ("one decimal", 1), ("whole numbers", 0)):
@@ -53,7 +55,8 @@ def _panel(session: Session, k: int) -> list[str]:
     if k != 22 or session.quick:
         met = drawn.smallest >= (1 - GAP_TARGET) * drawn.bound and seconds <= PANEL_SECONDS
         return [*cells, "", session.judge(f"within {GAP_TARGET:.0%} in {PANEL_SECONDS} s", met)]
-    smallest, peer_seconds = _maximin(pool, quota, k)
+    with redirect_stdout(io.StringIO()):
+        smallest, peer_seconds = _maximin(pool, quota, k)
     if abs(smallest - drawn.smallest) > PEER_PRECISION:
         raise Disagreement(f"the peer's smallest chance is {smallest}, and ours {drawn.smallest}")
     ratio = peer_seconds / seconds

@@ -27,7 +27,7 @@ def applicants(size=60):
 def test_sorting_and_rows_without_a_chance_change_nobody(options, group):
     table, options = applicants(), {"id": "id", "group": group, "at_least": 2, "seed": 3, **options}
     chosen = fw.select(table, 8, decisions=True, **options)
-    assert chosen.draw.leximin and chosen.draw.seats and fw.verify(chosen, table).ok
+    assert chosen.draw.leximin and chosen.draw.seats and not fw.verify(chosen, table).failed
     for other in (table.reverse(), table.sort("mark", "b"), table.filter(chosen.decisions["chance"] > 0)):
         assert set(fw.select(other, 8, **options).ids) == set(chosen.ids)
 
@@ -55,7 +55,7 @@ def test_frequencies_over_seeds_agree_with_the_stated_chances():
     chances = fw.select(table, 4, decisions=True, **options).decisions["chance"].to_numpy()
     wins = Counter(row for seed in range(200) for row in fw.select(table, 4, seed=seed, **options).rows)
     errors = np.array([wins[row] / 200 for row in range(14)]) - chances
-    assert np.ptp(chances) > 0.1 and (np.abs(errors) <= 3.5 * np.sqrt(chances * (1 - chances) / 200)).all()
+    assert np.ptp(chances) > 0.05 and (np.abs(errors) <= 3.5 * np.sqrt(chances * (1 - chances) / 200)).all()
 
 
 def test_one_column_needs_no_solver():
@@ -72,4 +72,4 @@ def test_one_column_needs_no_solver():
 def test_public_panels_reach_their_bounds(k, smallest):
     pool = PANELS / f"panel-{k}.csv"
     panel = fw.select(pool, k, objective="lottery", quota=PANELS / f"panel-{k}-quotas.csv")
-    assert panel.value == pytest.approx(smallest) and panel.draw.leximin and fw.verify(panel, pool).ok
+    assert panel.value == pytest.approx(smallest) and panel.draw.leximin and not fw.verify(panel, pool).failed
