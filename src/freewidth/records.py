@@ -372,7 +372,7 @@ class DrawRecord:
 
     seats: int
     entrants: int
-    smallest: float  # of the chances above zero
+    smallest: float  # among the rows of the best selections; 0 if time ran out before all of them were known
     bound: float  # no draw gives all of those rows more
     leximin: bool  # whether the chances are proven to be as equal as the quota allows
     groups: Mapping[str, Mapping[str, GroupChance]]  # but for those that would tell of one unselected row

@@ -12,6 +12,8 @@ from openpyxl import load_workbook
 
 import freewidth as fw
 from freewidth.cli import main
+from freewidth.curve.decisions.ranks import serving_order, spreading_order
+from freewidth.geometry.space import Space
 
 PEOPLE = pl.DataFrame(
     {
@@ -69,6 +71,8 @@ def test_a_cap_is_named_and_a_low_score_can_be_best():
     [
         {},
         {"objective": "maxsum"},
+        {"objective": "kmedoids"},
+        {"objective": "kcenter"},
         {"score": "points", "diversity": 0.5},
         {"score": "points"},
         {"objective": "lottery"},
@@ -179,7 +183,9 @@ def test_a_free_quota_shows_whose_seats_moved():
     chosen = fw.select(table, 10, score="points", group="sex", floors="m=9")
     assert chosen.verdict == "free" and chosen.baseline.ids == fw.select(table, 10, score="points").ids
     assert len(chosen.brought_in) >= 9 - chosen.baseline.counts["sex"]["m"] > 0
-    assert "still changes who holds" in words(chosen)
+    curve = fw.measure(table, 10, score="points", group="sex", shares="m=90%")
+    assert curve.baseline.ids == chosen.baseline.ids
+    assert "still changes who holds" in words(chosen) and "still changes who holds" in words(curve)
     idle = fw.select(table, 10, score="points", group="sex", caps="m=10")
     assert idle.ids == chosen.baseline.ids and fw.verify(idle, table).complete
 
@@ -208,3 +214,27 @@ def test_no_group_s_chances_tell_of_one_unselected_row():
     draws = (fw.select(table, 3, objective="lottery", at_most="g:2", seed=seed) for seed in range(20))
     chosen = next(each for each in draws if "P20" not in each.ids + each.baseline.ids)
     assert list(chosen.draw.groups["g"]) == ["a"] and "P20" not in json.dumps(chosen.to_dict()) + str(chosen)
+
+
+def test_sorting_the_file_or_removing_a_row_without_a_chance_changes_no_decision():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame(
+        {"id": [f"P{row}" for row in range(200)], "points": rng.integers(0, 8, 200)}
+        | {name: rng.choice(list("abc"), 200) for name in ("g", "h")}
+    )
+
+    def decided(table):
+        chosen = fw.select(table, 30, score="points", at_least="g:30%", at_most="h:11", decisions=True)
+        return (
+            chosen.decisions.filter(pl.col("score") > 0).select("id", "chosen", "rank", "reason").sort("id")
+        )
+
+    assert decided(table)["reason"].str.contains("lost the draw").any()
+    assert decided(table).equals(decided(table.filter(pl.col("points") > 0).sort("h", "points")))
+
+
+def test_any_first_few_ranks_are_spread_out_or_serve_the_most():
+    space, picks = Space.from_features(np.array([[0.0], [1], [10], [12], [30]]), "euclidean"), np.arange(5)
+    assert spreading_order(space, picks, from_centre=False) == [0, 4, 3, 2, 1]
+    assert spreading_order(space, picks, from_centre=True) == [3, 4, 0, 2, 1]
+    assert serving_order(space, picks, np.array([1.0, 9, 2, 1, 0.1])) == [1, 2, 3, 4, 0]

@@ -48,7 +48,9 @@ class Draws:
             return found
         if not self.is_lottery:
             return replace(found, rows=drawn.rows)
-        value, bound = (drawn.smallest, drawn.bound) if drawn.chances.all() else (0.0, 0.0)
+        value = float(drawn.chances.min())
+        # Rows without a chance are proven to be so, unless time ran out before all entrants were known.
+        bound = 0.0 if drawn.smallest and not value else drawn.bound
         tolerance = self._instance.objective.relative_tolerance / 2 * value
         return Outcome(drawn.rows, value, value if bound <= value + tolerance else bound, tolerance)
 

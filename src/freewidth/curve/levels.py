@@ -12,13 +12,14 @@ from freewidth.analysis.service import service, stands_for
 from freewidth.curve.instance import Instance
 from freewidth.curve.verdicts import Verdicts, status_of
 from freewidth.deadline import Deadline
+from freewidth.draw.lots import Draw
 from freewidth.quota.explain import explain
 from freewidth.quota.model import Quota
 from freewidth.records import Level, PerGroup, Service, Value
 
 # A collision between columns takes integer programs to explain, and a curve may have a thousand of them.
 THOROUGH_REASONS = 5
-SECONDS_FOR_REASONS = 0.5  # beyond the time limit
+SECONDS_FOR_REASONS, SECONDS_FOR_TIES = 0.5, 1.0  # beyond the time limit
 
 
 class _Picks(NamedTuple):
@@ -41,7 +42,10 @@ class LevelRecords:
         self._described: dict[bytes, _Picks] = {}
         self._explained = 0
 
-    def level(self, index: int, *, seats: int | None = None, cap: int | None = None) -> Level:
+    def level(
+        self, index: int, *, seats: int | None = None, cap: int | None = None, drawn: Draw | None = None
+    ) -> Level:
+        """Without the `drawn` behind the level's rows, their ties went by ticket alone."""
         instance, verdicts, baseline = self._instance, self._verdicts, self._verdicts.baseline
         quota, outcome, verdict = verdicts.quotas[index], verdicts.outcomes[index], verdicts.of(index)
         names, k, free = instance.scheme.names, instance.request.k, verdict == "free"
@@ -67,10 +71,13 @@ class LevelRecords:
             cutoffs=picks.cutoffs or {},
             stands_for=picks.stands_for,
             service=picks.service or {},
-            lottery=None
-            if picks.score is None or outcome.rows is None
-            else self._ties.drawn(outcome.rows, quota),
+            lottery=self._lottery(outcome.rows, quota, drawn),
         )
+
+    def _lottery(self, rows: np.ndarray | None, quota: Quota, drawn: Draw | None) -> tuple[int, int] | None:
+        if drawn is not None:
+            return (drawn.seats, drawn.entrants) if drawn.seats else None
+        return None if rows is None or "score" not in self._needs else self._ties.drawn(rows, quota)
 
     @cached_property
     def _selected(self) -> np.ndarray:
@@ -93,7 +100,8 @@ class LevelRecords:
     def _ties(self) -> Ties:
         instance = self._instance
         features = instance.pool.features if "distance" in self._needs else None
-        return Ties(instance.objective, features, self._selected)
+        deadline = Deadline.after(max(self._deadline.seconds_left(), 0.0) + SECONDS_FOR_TIES)
+        return Ties(instance.objective, features, self._selected, deadline)
 
     def _picks(self, rows: np.ndarray | None) -> _Picks:
         if rows is None:

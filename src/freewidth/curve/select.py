@@ -20,7 +20,7 @@ from freewidth.pool.model import Pool
 from freewidth.quota.explain import explain
 from freewidth.quota.model import Quota
 from freewidth.quota.pick import feasible_counts
-from freewidth.records import Level, RuleCost, SelectionRecord
+from freewidth.records import RuleCost, SelectionRecord
 from freewidth.search.solve import Solved, solve_levels
 
 SECONDS_FOR_FIRST_LOOK = 0.25
@@ -126,8 +126,8 @@ def _choose(instance: Instance, quotas: list[Quota], solved: Solved, deadline: D
 def _build_record(choice: Choice, deadline: Deadline) -> SelectionRecord:
     instance, verdicts, seats, drawn = choice.instance, choice.verdicts, choice.seats, choice.draw
     records = LevelRecords(instance, verdicts, deadline)
-    level = _as_drawn(records.level(choice.index, seats=seats), drawn)
-    baseline = _as_drawn(records.level(0, seats=None if seats is None else 0), choice.baseline_draw)
+    level = records.level(choice.index, seats=seats, drawn=drawn)
+    baseline = records.level(0, seats=None if seats is None else 0, drawn=choice.baseline_draw)
     chosen, unconstrained = (dict(zip(each.rows, each.ids, strict=True)) for each in (level, baseline))
     return SelectionRecord(
         **vars(build_header(instance, verdicts, (baseline, level), choice.index, _remarks(choice))),
@@ -136,12 +136,6 @@ def _build_record(choice: Choice, deadline: Deadline) -> SelectionRecord:
         pushed_out=tuple(name for row, name in unconstrained.items() if chosen and row not in chosen),
         draw=None if drawn is None else record_of(instance, drawn, union(drawn.rows, choice.baseline_rows)),
     )
-
-
-def _as_drawn(level: Level, drawn: Draw | None) -> Level:
-    if drawn is None:
-        return level
-    return replace(level, lottery=(int(drawn.seats), int(drawn.entrants)) if drawn.seats else None)
 
 
 def _rule_costs(choice: Choice, relaxations: list[Relaxation], first: int) -> tuple[RuleCost, ...]:

@@ -87,6 +87,7 @@ def _curve_lead(curve: CurveRecord) -> Iterator[str]:
         yield f"{rule} loses nothing in the {curve.noun}{best}."
         if free.seats:
             yield from _whose(free.floors)
+        yield from _moved(curve, free)
     yield from _prices_beyond(curve, estimate or free)
     if curve.max_cost is not None:
         yield _affordable(curve)
@@ -117,6 +118,11 @@ def _how_far_proven(curve: CurveRecord, free: Level | None) -> str:
     else:
         known = f"so far, {level_name(free) if free else 'no cap'} is proven free"
     return f"Not every level is proven: {known}. {remedy} to settle more."
+
+
+def _moved(record: Header, free: Level) -> Iterator[str]:
+    if "score" in record.needs and (moved := len(set(free.rows) - set(record.baseline.rows))):
+        yield f"Free refers to the score: the quota still changes who holds {counted(moved, 'seat')}."
 
 
 def _whose(floors: Mapping[str, Mapping[str, int]]) -> Iterator[str]:
@@ -169,9 +175,8 @@ def _selection_lead(chosen: SelectionRecord) -> Iterator[str]:
     yield standing(chosen, chosen)
     if not chosen.proven:
         yield f"{_more_time(chosen)} to prove more."
-    if chosen.verdict == "free" and chosen.brought_in and "score" in chosen.needs:
-        moved = counted(len(chosen.brought_in), "seat")
-        yield f"Free refers to the score: the quota still changes who holds {moved}."
+    if chosen.verdict == "free":
+        yield from _moved(chosen, chosen)
     if chosen.mean_distance is not None:
         yield f"Mean score: {number(chosen.score)}. Mean distance: {number(chosen.mean_distance)}."
     if chosen.seats and has_quota(chosen):
@@ -182,6 +187,7 @@ def _selection_lead(chosen: SelectionRecord) -> Iterator[str]:
             label for label, count in counts.items() if not count and label not in _barred(chosen, column)
         ]
         for column, counts in chosen.counts.items()
+        if len(counts) <= chosen.k or chosen.seats  # under a cap on households, most get no seat
     }
     yield from _unseated(chosen, absent, "this selection")
 

@@ -27,6 +27,8 @@ def draw_blocks(chosen: SelectionRecord, limit: int) -> Iterator[Block]:
         if chosen.rows and chosen.needs == ("score",) and "rules" in chosen.input["request"]:
             yield "No draw was held, because the best score is not proven. Ties went by ticket alone."
         return
+    if not draw.smallest:
+        yield "Time ran out before all entrants were known, so some may be missing. Raise --time-limit."
     if not draw.seats:
         return
     among = "rows that can each be in a best selection" if chosen.needs else "rows"
@@ -37,13 +39,13 @@ def draw_blocks(chosen: SelectionRecord, limit: int) -> Iterator[Block]:
     smallest = f"The smallest chance among them is {percent(draw.smallest)}"
     if draw.leximin:
         yield f"{smallest}, and the chances are as equal as the quota allows."
-    else:
+    elif draw.smallest:
         yield (
             f"{smallest}, and no draw could give more than {percent(draw.bound, ceil)}. "
             "These are the true chances, but they are not proven to be the most equal."
         )
     out = chosen.input.get("candidates", chosen.input["rows"]) - draw.entrants - (chosen.k - draw.seats)
-    if out and not chosen.needs:
+    if out and draw.smallest and not chosen.needs:
         yield f"No panel that meets the quota can hold the other {counted(out, 'row')}."
     for column, groups in draw.groups.items():
         largest = set(sorted(groups, key=lambda label: -groups[label]["entrants"])[:limit])

@@ -50,6 +50,8 @@ def price(record: Header, level: Level) -> str:
         verdict = f"costs {figure}, and perhaps nothing" if figure else "is not settled"
     if level.value is None:
         return f"{verdict} (no selection was found in time)"
+    if not record.needs and is_exact(record, level):
+        return f"lowers the smallest chance from {percent(record.baseline.value)} to {percent(level.value)}"
     if "score" not in record.needs:
         values = f"{number(level.value)} against {number(record.baseline.value)}{unit(record)}"
         if is_exact(record, level):

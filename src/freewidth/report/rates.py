@@ -35,7 +35,9 @@ def rate_tables(record: Result, limit: int) -> Iterator[Block]:
             for label in leading_groups(record, column, limit // len(levels))
             for place, (title, level) in enumerate(levels.items())
         ]
-        yield TextTable([label_text(column), "", "Seats", "Rate", f"{worst} score admitted"], rows, (0, 1))
+        titles = [label_text(column), "", "Seats", "Rate"]
+        titles += [f"{worst} score admitted"] if record.baseline.cutoffs else []  # older results have none
+        yield TextTable(titles, [row[: len(titles)] for row in rows], (0, 1))
         ratios = [
             f"{_ratio_text(rate_ratio(sizes, level.counts.get(column, {})))} ({title})"
             for title, level in levels.items()

@@ -49,7 +49,8 @@ def _stated_chances(
     seats, entrants = int(entered[asked.rows_at(record.rows)].sum()), int(entered.sum())
     yield from differs("draw: seats and entrants", (stated.seats, stated.entrants), (seats, entrants))
     yield from differs("lottery", record.lottery, (seats, entrants) if seats else None)
-    yield from differs("draw: smallest", stated.smallest, float(chances[chances > 0].min()), _WITHIN)
+    if stated.smallest or stated.leximin:
+        yield from differs("draw: smallest", stated.smallest, float(chances[chances > 0].min()), _WITHIN)
     groupings, rows = {each.name: each for each in asked.pool.groupings}, np.flatnonzero(entered)
     for column, groups in stated.groups.items():
         codes = groupings[column].codes[rows]

@@ -8,6 +8,9 @@ from freewidth.curve.decisions.reasons import BindingRules, Reasons
 from freewidth.curve.select import Choice
 from freewidth.geometry.nearest import nearest_of
 from freewidth.geometry.space import Space
+from freewidth.pool.ids import ColumnIds
+from freewidth.pool.model import Pool
+from freewidth.read.columns import NumberColumn, SeriesColumn
 from freewidth.read.table import column_names
 
 _KINDS: dict[str, type[pl.DataType]] = {
@@ -29,7 +32,7 @@ def decisions_of(choice: Choice) -> pl.DataFrame | None:
         return None
     pool = choice.instance.pool
     everyone = pool.everyone
-    ids = pl.Series(everyone.ids.of(np.arange(everyone.size)), dtype=pl.String)
+    ids = _ids(everyone)
     nearest = _nearest(choice, rows) if choice.instance.request.needs_distance else None
     own = _of_candidates(choice, rows, nearest)
     if everyone is not pool:
@@ -53,6 +56,16 @@ def decisions_of(choice: Choice) -> pl.DataFrame | None:
     }
     ours = {name: columns.get(name, empty).cast(kind) for name, kind in _KINDS.items()}
     return pl.DataFrame({"row": everyone.positions, "id": ids, **groups, **ours}).sort("row")
+
+
+def _ids(pool: Pool) -> pl.Series:
+    """The usual kinds of id go without a million Python strings."""
+    column = pool.ids.column if isinstance(pool.ids, ColumnIds) else None
+    if isinstance(column, SeriesColumn):
+        return column.values.str.strip_chars()
+    if isinstance(column, NumberColumn) and column.values.dtype.kind in "iu":
+        return pl.Series(column.values).cast(pl.String)
+    return pl.Series(pool.ids.of(np.arange(pool.size)), dtype=pl.String)
 
 
 def _nearest(choice: Choice, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -129,6 +142,8 @@ def _reasons(choice: Choice, rows: np.ndarray) -> Reasons:
     reasons.give(rows, "above the cut" if has_cut else "chosen")
     rules = BindingRules(instance.scheme, choice.quota, rows, choice.baseline_rows)
     rules.blame(reasons, (chances == 1) & (before < 1), (chances == 0) & (before > 0))
+    if choice.draw and not choice.draw.smallest:
+        reasons.give(chances == 0, "not entered in the draw; time ran out before it was proven out")
     entered = (chances > 0) & (chances < 1)
     reasons.give(entered & chosen, "won the draw")
     reasons.give(entered & ~chosen, "lost the draw")
