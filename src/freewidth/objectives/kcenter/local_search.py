@@ -75,7 +75,7 @@ class LocalSearch:
         while self._tuning.local_search and trail.kinds.rules.need and not is_stuck(trail):
             if (any_gain := level.value + objective.slack(level.value) / 2) >= min(level.bound, 0.0):
                 return
-            if trail.picks is None or trail.value < level.value:
+            if trail.picks is None or trail.value != level.value:
                 assert level.rows is not None
                 self.go_on_from(level, level.rows)
             stride = min(trail.stride * -level.value, (level.bound - level.value) / 2)

@@ -55,13 +55,19 @@ class KCenter(Coverage):
     def bound_from_greedy(self, rows: np.ndarray) -> float:
         """The worst-off client needs some candidate. And of it and the k picks, two share a centre."""
         clients = self.clients
-        worst = self.assignment(rows)[1].argmax(keepdims=True)
+        worst = np.array([self.assignment(rows)[1].argmax()])
         radius = float(clients.block(worst, self.sites).min())
         if not clients.is_matrix:
             apart = clients.smallest_and_total(np.append(self.sites[rows], worst))[0]
             apart = (apart - 3 * clients.rounding_error(apart, 1)) * (1 - ROUNDING)
             radius = max(radius, apart / (4 if clients.is_square_of_metric else 2))
         return 0.0 - radius
+
+    def break_ties(self, workers: Workers, quota: Quota, rows: np.ndarray, value: float) -> Job[np.ndarray]:
+        """Few picks set the radius, so the others move to where they serve the pool best on average."""
+        from freewidth.objectives.kmedoids.within_radius import swap_within_radius
+
+        return swap_within_radius(self, workers, quota, rows, -value)
 
     def values_after_swaps(
         self, rows: np.ndarray, lengths: np.ndarray, value: float

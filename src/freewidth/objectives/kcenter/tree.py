@@ -15,9 +15,12 @@ from freewidth.kernels.workers import Job, Workers
 from freewidth.objectives.kcenter.dominance import essential_rows, sizes_of, transposed, undominated_columns
 from freewidth.objectives.kcenter.relaxation import Node, Relaxation
 from freewidth.objectives.kcenter.tuning import KCenterTuning
+from freewidth.search.frontier import Frontier
 
 _LEAST_PART = 0.02  # of a pick, on each side of a region
 _LEAST_GAIN = 1e-4
+# The nodes that replace one, the likelier last; or a selection.
+Split = tuple[list[Node], np.ndarray | None]
 
 
 def reduced(node: Node) -> Job[Node | None]:
@@ -72,15 +75,28 @@ class Tree:
 
     def search(self, root: Relaxation) -> Job[np.ndarray | None]:
         """A selection that covers every row, or None if there is none."""
-        stack, found = yield from self._expand(root)
-        while stack and found is None:
-            if (relaxation := (yield from self.relax(stack.pop()))) is not None:
-                children, found = yield from self._expand(relaxation)
-                stack += children
-        return found
+        self._workers.take_over_blas()
+        frontier = Frontier(self._workers, self._expand(root))
+        while frontier:
+            finds, work = frontier.advance(self._step)
+            yield work
+            if finds:
+                return finds[0]
+        return None
 
-    def _expand(self, relaxation: Relaxation) -> Job[tuple[list[Node], np.ndarray | None]]:
-        """The nodes that replace this one, the likelier last; or a selection."""
+    def _step(self, visit: Job[Split]) -> tuple[list[Job[Split]], np.ndarray | None, int]:
+        """One node can take longer than a slice, so the frontier holds visits that can be carried on."""
+        try:
+            return [visit], None, next(visit)
+        except StopIteration as end:
+            children, found = end.value
+            return [self._visit(child) for child in children], found, 50_000
+
+    def _visit(self, node: Node) -> Job[Split]:
+        relaxation = yield from self.relax(node)
+        return ([], None) if relaxation is None else (yield from self._expand(relaxation))
+
+    def _expand(self, relaxation: Relaxation) -> Job[Split]:
         node, (support, amounts) = relaxation.node, relaxation.support()
         live = node.by_row & pack(relaxation.allowed)
         if not (sizes := sizes_of(live)).all():
@@ -109,13 +125,12 @@ class Tree:
         rows = np.flatnonzero(relaxation.multipliers > 1e-5)
         if not len(rows):
             return []
-        self._workers.take_over_blas()
         dense, multipliers = covers[rows].astype(float), relaxation.multipliers[rows]
         shared = (dense * amounts) @ dense.T
-        merits = np.maximum(np.minimum(shared, 1 - shared) - _LEAST_PART, 0) * np.sqrt(multipliers)
+        merits = np.maximum(np.minimum(shared, 1 - shared) - _LEAST_PART, 0) * multipliers
         partners = merits.argmax(axis=1)
         firsts = np.arange(len(rows))
-        merits = merits[firsts, partners] * np.sqrt(multipliers)
+        merits = merits[firsts, partners] * multipliers
         # Pairs that share the same amount mostly share the same columns of the fractional cover.
         order = np.argsort(-merits)[: np.count_nonzero(merits)]
         distinct = order[np.unique(shared[firsts, partners][order].round(7), return_index=True)[1]]
