@@ -22,7 +22,7 @@ def covering(face: Face, known: np.ndarray | None, deadline: Deadline) -> Iterat
                 (face.k * face.most / face.most.sum() if known is None else known) + rng.random(count) - 0.5
             )
             point[rng.permutation(np.flatnonzero(unseen))[:tried]] += 2
-            line = rounded(face, point, rng)
+            line = next(iter(rounded(face, point[None], rng)), None)
             if line is None or not line[unseen].any():
                 tried, misses = min(tried, int(unseen.sum())) // 4 + 1, misses + 1
                 continue

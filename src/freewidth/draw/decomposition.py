@@ -13,7 +13,7 @@ MOST_KINDS_TO_FIT = 2500  # beyond this, one fit would outlast a time limit
 MOST_SEAT_COUNTS = 20_000_000  # lines times kinds
 _TIGHT = 1e-7
 _LINES_FOR_EACH_KIND = 2
-_FAILURES_ALLOWED = 5  # more than there are successes
+_LINES_AT_ONCE = 32
 _FITS_WITHOUT_HALVING = 3
 
 
@@ -64,13 +64,14 @@ def _herded(
     """Each selection makes up for what the earlier ones gave too much or too little, and leans to `push`."""
     lines: list[np.ndarray] = []
     owed, failures = rng.random(len(target)) - 0.5, 0
-    while len(lines) < count and failures < _FAILURES_ALLOWED + len(lines) and deadline.seconds_left() > 0:
-        line = rounded(face, target + owed + push + (rng.random(len(target)) - 0.5) / 2, rng)
-        if line is None:
-            failures += 1
-            continue
-        lines.append(line)
-        owed += target - line
+    while len(lines) < count and failures <= len(lines) and deadline.seconds_left() > 0:
+        batch = min(_LINES_AT_ONCE, count - len(lines))
+        # What would be owed before each line of the batch, if plain rounding met the quota.
+        due = owed + np.arange(batch)[:, None] * target
+        ahead = due - np.rint(due) + np.rint(owed) / batch
+        fresh = rounded(face, target + ahead + push + (rng.random(due.shape) - 0.5) / 2, rng)
+        lines, failures = lines + fresh, failures + batch - len(fresh)
+        owed += len(fresh) * target - np.sum(fresh, axis=0)
         if push.any():
-            owed /= 2
+            owed = rng.random(len(target)) - 0.5
     return lines

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint
-from scipy.sparse import block_array, csr_array, eye_array
+from scipy.sparse import csr_array, eye_array, hstack, vstack
 
 from freewidth.deadline import Deadline
 from freewidth.draw.face import Face
@@ -25,9 +25,8 @@ class _Levels:
         self, seats: csr_array, rules: LinearConstraint, most: np.ndarray, deadline: Deadline
     ) -> tuple[np.ndarray, float, np.ndarray]:
         """The variables, the common chance and each kind's dual price. `seats` maps variables to seats."""
-        matrix = block_array(
-            [[seats, csr_array(-1.0 * (self.sizes * self.rising)[:, None])], [rules.A, None]]
-        )
+        common = np.append(-self.sizes * self.rising, np.zeros(len(rules.lb)))
+        matrix = hstack([vstack([seats, rules.A]), csr_array(common[:, None])])
         low = np.append(self.sizes * self.chances, rules.lb)
         high = np.append(np.full(len(self.sizes), np.inf), rules.ub)
         scale = float(self.sizes[self.rising].sum())  # so that prices are about 1, well above any tolerance
@@ -58,7 +57,7 @@ def generated_leximin(
     deadline: Deadline,
 ) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
     """By column generation: each proven level's chance, shares and lines. Mixes on the way are offered."""
-    levels = _Levels(face.sizes)
+    levels, is_quick = _Levels(face.sizes), True
     while levels.rising.any():
         count = len(lines)
         whole = LinearConstraint(csr_array(np.ones((1, count))), 1, 1)
@@ -68,14 +67,13 @@ def generated_leximin(
         # No known line is worth more than the mix, so any that is must be new.
         worth = (lines @ prices).max() + 1e-7 * max(1.0, prices.max())
         means, push = shares @ lines, prices / prices.max()
-        better = []
-        for step in range(1, _MOST_LINES_A_ROUND + 1):
-            line = rounded(face, means + push * 2 * step + rng.random(len(push)) - 0.5, rng)
-            if line is None or line @ prices <= worth:
-                break
-            better.append(line)
+        steps = 2 * np.arange(1, _MOST_LINES_A_ROUND + 1)[:, None]
+        points = means + push * steps + rng.random((len(steps), len(push))) - 0.5
+        better = [line for line in rounded(face, points, rng) if line @ prices > worth] if is_quick else []
+        # Swaps that find nothing take longer than the solver, so they rest until it finds a line.
+        is_quick = bool(better)
         if not better and (richest := face.richest(prices, deadline)) @ prices > worth:
-            better = [richest]
+            better, is_quick = [richest], True
         if better:
             lines = np.vstack([lines, *better])
         else:
