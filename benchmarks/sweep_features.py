@@ -40,6 +40,10 @@ OBJECTIVES = [
     Feature("objective maxsum", {"objective": "maxsum"}),
     Feature("objective score", {"score": "merit"}),
     Feature("objective blend", {"score": "merit", "diversity": 0.5}),
+    Feature("objective kmedoids", {"objective": "kmedoids"}),
+    Feature("objective kmedoids, weighted", {"objective": "kmedoids", "weight": "age", "shares": "weight"}),
+    Feature("objective kcenter", {"objective": "kcenter"}),
+    Feature("objective lottery", {"objective": "lottery", "group": ["team", "sex"]}, verb="select"),
 ]
 METRICS = [
     *[Feature(f"metric {metric}", {"metric": metric}) for metric in ("sqeuclidean", "manhattan", "cosine")],
@@ -61,6 +65,9 @@ QUOTAS = [
     Feature("quota caps curve", {"vary": "caps"}),
     Feature("quota floors and caps", {"floors": "b=3", "caps": "a=2"}, verb="select"),
     Feature("quota free seats", {"seats": "free"}, verb="select"),
+    Feature("quota percentages", {"floors": "b=30%", "caps": "a=20%"}, verb="select"),
+    Feature("quota explained", {"floors": "b=3", "caps": "a=2", "explain": True}, verb="select"),
+    Feature("gap", {"gap": 0.05}),
     Feature("diagnostics", {"diagnostics": True, "max_cost": 0.01}),
     Feature("by", {"by": "site"}),
     Feature("resample", {"resample": 2}),

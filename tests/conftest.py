@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+COMPILED = ("maxmin", "maxsum", "kmedoids", "kcenter")
 WARM_UP = """
 import sys, numpy, freewidth
 for size in (60, 6000):  # with a matrix of distances and without
@@ -16,7 +17,7 @@ for size in (60, 6000):  # with a matrix of distances and without
 def pytest_sessionstart(session):
     """Fill Numba's cache before parallel workers start, so that they do not each compile the engines."""
     if session.config.getoption("numprocesses", None):
-        compiling = [subprocess.Popen([sys.executable, "-c", WARM_UP, name]) for name in ("maxmin", "maxsum")]
+        compiling = [subprocess.Popen([sys.executable, "-c", WARM_UP, name]) for name in COMPILED]
         for process in compiling:
             process.wait()
 

@@ -11,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SET_UP = re.compile(r"python3 -m venv .*\.venv/bin/", re.DOTALL)
 PAGES = {
     str(page.relative_to(ROOT)): blocks
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -19,11 +20,10 @@ PAGES = {
 
 
 def program(blocks):
-    """One program for a page, whose Python blocks share their names. The tests' environment is `uv run`'s."""
+    """One program for a page, whose Python blocks share their names. CI runs the README's set-up itself."""
     shell = "import subprocess; subprocess.run(['bash', '-euo', 'pipefail', '-c', {!r}], check=True)\n"
     return "".join(
-        code if language == "python" else shell.format(code.replace("uv run ", ""))
-        for language, code in blocks
+        code if language == "python" else shell.format(SET_UP.sub("", code)) for language, code in blocks
     )
 
 

@@ -113,7 +113,7 @@ def test_an_import_against_the_direction_is_noticed(part, source):
 def test_dependencies_are_exactly_what_the_source_imports():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     requirements = project["dependencies"] + [
-        name for extra in project["optional-dependencies"].values() for name in extra
+        name for extra in ("chem", "dask") for name in project["optional-dependencies"][extra]
     ]
     modules = {name.split(".")[0] for _, name in imports()} - {"freewidth", *sys.stdlib_module_names}
     owners = packages_distributions()
