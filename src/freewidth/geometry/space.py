@@ -131,7 +131,8 @@ class Space:
     def block(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The distances from each of `rows` to each of `columns`."""
         out = np.empty((len(rows), len(columns)))
-        tile = np.empty((self.geometry.columns if self.is_euclidean else 0, distance.TILE))
+        width = min(len(columns), distance.TILE) + 8  # rows a power of two apart would compete for the cache
+        tile = np.empty((self.geometry.columns if self.is_euclidean else 0, width))
         distance.fill_block(self.geometry, np.array(rows, np.int64), np.array(columns, np.int64), tile, out)
         return out
 

@@ -48,9 +48,10 @@ def _beside_features(parts: Parts, file_digest: str) -> Iterator[Piece]:
 
 def secret_of(parts: Parts) -> bytes:
     """A key that takes the data's own cells to work out, and that no published digest gives away."""
-    arrays = [parts.features.matrix, *parts.amounts.values()]
-    samples = [np.nan_to_num(array[:: 1 + array.size // 2**20].astype("<f8")) for array in arrays]
-    return bytes.fromhex(start_digest(["excluded rows", *samples], 0)())
+    matrix = parts.features.matrix
+    sample = np.nan_to_num(matrix[:: 1 + matrix.size // 2**20].astype("<f8"))
+    # A lottery has neither features nor scores, so labels and ids count too.
+    return bytes.fromhex(start_digest(["excluded rows", sample, *_beside_features(parts, "")], 0)())
 
 
 def describe(
