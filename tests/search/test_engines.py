@@ -29,7 +29,7 @@ CLUSTERS = {"whole_pool_rows": 0, "direct_rows": 0, "direct_rows_in_many_dimensi
 SHORT_SLICES = {"longest_slice": 1, "worth_a_thread": 1}
 BRANCHING = SHORT_SLICES | {"patience": 0}
 PRODUCTS = {"float32": Float32Tuning(product_columns=1, product_terms=0)}
-COVERS = {"covered_search": 0, "first_rounds": 1, "useful_room": 99}
+COVERS = {"covered_search": 0, "first_steps": 1, "useful_room": 99}
 PROBES = {"probe_after": 0, "first_round": 10, "quick_start": 0}
 WORKING_SET = {"whole_pool_rows": 0, "fresh_rows": 0, "many_in_doubt": 0}
 SHORT_BRANCHES = SHORT_SLICES | {"branch_budget": -(10**9), "before_branch_diagonal": 0}
@@ -44,6 +44,10 @@ PATHS = {
     "maxmin covers": BRANCHING | COVERS,
     "maxmin clusters": CLUSTERS,
     "maxmin clusters branching": CLUSTERS | BRANCHING | {"most_for_heuristic": 0},
+    "maxmin clusters covers": CLUSTERS
+    | BRANCHING
+    | COVERS
+    | {"fractional_seats": 0, "most_for_heuristic": 0},
     "maxmin balls": CLUSTERS | {"many_seats": 0, "last_ball_step": 0.2},
     "maxmin probes": CLUSTERS | PROBES,
     "maxsum whole": {},
@@ -217,7 +221,7 @@ def test_all_routes_agree_on_pools_too_large_to_enumerate(seed):
     space = Space.from_features(points, rng.choice(["euclidean", "sqeuclidean", "manhattan"]))
     problem, quotas = OBJECTIVES[objective](space, membership, k), random_quotas(rng, membership, k, 3)
     routes = {
-        "maxmin": [{}, CLUSTERS, CLUSTERS | {"patience": 0} | COVERS, PRODUCTS],
+        "maxmin": [{}, CLUSTERS, CLUSTERS | {"patience": 0, "fractional_seats": 0} | COVERS, PRODUCTS],
         "maxsum": [{"whole_pool_rows": size}, {}, WORKING_SET],
     }
     answers = []

@@ -107,8 +107,9 @@ def _fill_by_products(
 
     A float32 dot product of d terms is off by at most d·ε/2·|a||b| in any order of summation (Higham,
     Accuracy and Stability of Numerical Algorithms, section 3.1). Centring keeps |a| and |b| small.
+    `points` is overwritten.
     """
-    points = points - points[0]
+    points -= points[0].copy()
     points -= points.mean(axis=0)
     points /= np.sqrt(unit)
     squares = np.einsum("ij,ij->i", points, points)
@@ -116,7 +117,8 @@ def _fill_by_products(
     if margin > _COARSEST * np.partition(squares, len(squares) // 2)[len(squares) // 2]:
         return None
     left, right = np.ones((2, len(points), points.shape[1] + 2), np.float32)
-    left[:, 2:], left[:, 0], right[:, 2:], right[:, 1] = -2 * points, squares, points, squares
+    left[:, 2:], left[:, 0], right[:, 2:], right[:, 1] = points, squares, points, squares
+    left[:, 2:] *= -2
     workers.take_over_blas()
     work_each = 1 + len(points) * (8 + left.shape[1]) // 48
     if points.shape[1] < tuning.mirrored_columns:

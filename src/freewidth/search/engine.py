@@ -1,7 +1,7 @@
 """What an engine is given, and what it offers."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -55,6 +55,14 @@ class Engine(Protocol):
 
         The level has a selection, if the objective has a greedy. A job that is too large to hold is given up.
         """
+
+
+@runtime_checkable
+class Forecaster(Protocol):
+    """An engine may also say how a long proof is going. Without that, its gap is the only sign."""
+
+    def expects_proof(self, level: LevelState) -> bool | None:
+        """Whether the proof of the level's optimum is likely to end; None if there is no telling."""
 
 
 @dataclass(frozen=True)

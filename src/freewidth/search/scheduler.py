@@ -103,6 +103,7 @@ class Scheduler:
         known, objective, tuning = self._known, self._objective, self._tuning
         is_large = objective.space.size > tuning.large_pool
         kept = tuning.kept_proofs_on_large_pools if is_large else tuning.kept_proofs
+        least_probe = tuning.least_probe_on_large_pools if is_large else 0
         searches: dict[int, LevelSearch] = {}
         verdicts = VerdictSearch(known, self._engine, kept)
         budget, visited, deciding = tuning.first_round, 1, False
@@ -121,15 +122,20 @@ class Scheduler:
                     continue
                 if index not in searches:
                     searches[index] = LevelSearch(
-                        objective, self._engine, LevelView(known, index), tuning.probe_after
+                        objective, self._engine, LevelView(known, index), tuning.probe_after, least_probe
                     )
                 assert start is not None
                 search, part = searches[index], share if index else 1.0
                 waiting = index > 0 and not known.is_closed(0)
                 if waiting or deciding or index not in everyone[:kept]:
-                    part *= tuning.waiting_share
-                # No proof of a later level gives a verdict while the baseline is loose.
-                work_on = search.improve if waiting and searches[0].has_wide_gap else search.advance
+                    part *= tuning.waiting_share / (3 if waiting and searches[0].forecast else 1)
+                # On a large pool a proof is slow to start, and all is lost if it is not kept.
+                no_proof = (
+                    self._is_no_use_yet(index, searches[0])
+                    if waiting
+                    else is_large and deciding and index > 0
+                )
+                work_on = search.improve if no_proof else search.advance
                 yield from work_on(int(budget * part), start, self._short_walk(known.quotas[index], start))
                 (known.too_large.add if search.is_given_up else known.too_large.discard)(index)
                 start, visited = known.rows(index), visited + 1
@@ -141,6 +147,11 @@ class Scheduler:
                 searches[index].release()
             budget = min(2 * budget, tuning.longest_round)
             yield from self._break_ties(before)
+
+    def _is_no_use_yet(self, index: int, baseline: LevelSearch) -> bool:
+        """Whether a level's proof would be about as hard as the open baseline's, and tell no more."""
+        values, bound = self._known.values, self._known.bounds[0]
+        return baseline.is_doubtful or bool(values[0] - values[index] < bound - values[0])
 
     def _break_ties(self, earlier_values: np.ndarray) -> Job[None]:
         """Let the objective refine, once, each selection whose levels have gained nothing since then."""

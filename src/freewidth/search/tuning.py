@@ -18,6 +18,7 @@ class SearchTuning:
     # Unfinished proofs hold memory, so only this many are kept from round to round.
     kept_proofs: int = 16
     kept_proofs_on_large_pools: int = 3
+    least_probe_on_large_pools: int = 1_500_000_000
     large_pool: int = 5000
     longest_slice: int = SLICE
     worth_a_thread: int = WORTH_A_THREAD

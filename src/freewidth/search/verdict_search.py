@@ -80,5 +80,6 @@ class VerdictSearch:
         known, best = self._known, self._known.outcome(0)
         if known.objective.is_exact(best.value):
             return best.value - 1
-        tolerance = max(known.outcome(level).tolerance for level in np.flatnonzero(known.stricter(index)))
+        stricter = np.flatnonzero(known.stricter(index)).tolist()
+        tolerance = max(known.outcome(level).tolerance for level in stricter)
         return float(np.nextafter(best.value - 2 * (best.tolerance + tolerance), -np.inf))

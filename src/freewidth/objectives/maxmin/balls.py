@@ -18,6 +18,7 @@ _MOST_ON_RIM = 30  # for each centre
 _SHARPNESS = 14  # of the preference for the worst covered rows
 _PATIENCE = 10  # rounds without a smaller radius, before the step is shortened
 _FIRST_STEP = 0.3
+_OUTDONE = 0.9  # balls are given up once another bound is this part of theirs
 
 
 def cover_with_balls(objective: MaxMin, workers: Workers, level: LevelState) -> Job[None]:
@@ -26,7 +27,9 @@ def cover_with_balls(objective: MaxMin, workers: Workers, level: LevelState) -> 
     earlier = objective.earlier_batch
     balls = _Balls(objective.space, workers, earlier, np.setdiff1d(level.rows, earlier)[1:])
     while balls.step >= objective.tuning.last_ball_step:
-        level.update_bound((yield from balls.shrink()))
+        level.update_bound(bound := (yield from balls.shrink()))
+        if level.bound < _OUTDONE * bound and balls.rounds > _PATIENCE:
+            return
 
 
 class _Balls:
@@ -36,12 +39,12 @@ class _Balls:
         self._apart, self._centres = apart, self._points[np.concatenate([apart, others])]
         self._owner = np.zeros(space.size, np.int64)
         self.step, self._rounds_in_vain = _FIRST_STEP, 0
-        self._squared_radius = math.inf
+        self._squared_radius, self.rounds = math.inf, 0
 
     def shrink(self) -> Job[float]:
         """Do one more round, and return the best bound so far."""
         self._workers.take_over_blas()
-        everyone = np.arange(self._space.size)
+        everyone, self.rounds = np.arange(self._space.size), self.rounds + 1
         if self._squared_radius == math.inf:
             yield from self._assign(everyone)
         squares = yield from self._squares(everyone)

@@ -1,23 +1,28 @@
 """The exact answer to a clique question: reduce, try a short search, and branch where that is not enough."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from freewidth.kernels import bitset
 from freewidth.kernels.workers import SLICE, Job, Workers
 from freewidth.objectives.maxmin import colouring
-from freewidth.objectives.maxmin.cover import Cover, dual_ascent
+from freewidth.objectives.maxmin.cover import WEIGHTY, Cover, dual_ascent
 from freewidth.objectives.maxmin.graph import Graph, compact, shrink
 from freewidth.objectives.maxmin.regions import opposed_sets
 from freewidth.objectives.maxmin.tuning import MaxMinTuning
 from freewidth.search.frontier import Frontier
 
 _CALL_WORK = 60_000  # of the Python around one kernel
-_USEFUL_ROOM_PER_SEAT = 0.04
-_LEAST_GAIN = 0.1  # the part of its room that a round must take off for another to follow
+_USEFUL_ROOM_PER_SEAT = 0.2
+_LEAST_GAIN = 0.3  # the part of its room that a step must take off for another to follow
+_LEAST_GAIN_AT_ROOT = 0.03
+_STEPS_AHEAD = 8  # a bound is kept that would be of use after this many steps like the last
+# Under a fractional bound, colouring is tried on few vertices, or where few for each seat have a fraction.
+_FEW_VERTICES, _FEW_PER_SEAT = 200, 1.5
 
 
 @dataclass(frozen=True)
@@ -39,19 +44,41 @@ class _Node:
         return replace(self, alive=alive, trunk=trunk, **changes)
 
 
+@dataclass
+class Outlook:
+    """By how much the fractional bound misses at the root, if it is of use. The tree's size hangs on that."""
+
+    room: float = math.nan
+
+
+class Relaxation(NamedTuple):
+    cover: Cover
+    places: np.ndarray  # each vertex's number in the cover, or −1
+
+    @property
+    def fractions(self) -> np.ndarray:
+        return np.where(self.places >= 0, self.cover.fractions[self.places], 0.0)
+
+
 _Expansion = tuple[list[_Node], np.ndarray | None, int]
 
 
 class CliqueSearch:
     def __init__(
-        self, workers: Workers, graph: Graph, alive: np.ndarray, flat: bool, tuning: MaxMinTuning
+        self,
+        workers: Workers,
+        graph: Graph,
+        alive: np.ndarray,
+        flat: bool,
+        tuning: MaxMinTuning,
+        outlook: Outlook,
     ) -> None:
         """`flat` says that the vertices lie in a plane, where the fractional bound all but always pays."""
         names = np.arange(len(graph.adjacency))
-        self._workers, self._tuning = workers, tuning
+        self._workers, self._tuning, self._outlook = workers, tuning, outlook
         self.work = 0
         self._dominators = np.full(len(names), -1)
-        room = (tuning.useful_room + _USEFUL_ROOM_PER_SEAT * graph.rules.need) * (4 if flat else 1)
+        room = (tuning.useful_room + _USEFUL_ROOM_PER_SEAT * graph.rules.need) * (3 if flat else 1)
         self._root = _Node(graph, names, alive, (), (names, alive), on_trunk=True, useful_room=room)
         self._frontier: Frontier[_Node] | None = None
 
@@ -61,6 +88,29 @@ class CliqueSearch:
             self._root, work = self._reduce(self._root)
             yield work
         return self._root.names[bitset.items(self._root.alive)]
+
+    def relax(self, earlier: Relaxation | None) -> Job[Relaxation | None]:
+        """After `reduce`, take the fractional bound as far as it pays. None if it leaves no clique."""
+        graph, kept, work = compact(self._root.graph, self._root.alive)
+        node = replace(self._root, graph=graph, names=self._root.names[kept], work=0)
+        alive = graph.everything()
+        cover = (
+            Cover.of(graph) if earlier is None else earlier.cover.moved_to(graph, earlier.places[node.names])
+        )
+        while True:
+            yield work
+            cover, alive, work = dual_ascent(graph, alive, cover)
+            if cover.room < 0:
+                self._root = node.among(np.zeros_like(alive))
+                return None
+            if cover.steps >= self._tuning.first_steps and cover.gain <= _LEAST_GAIN_AT_ROOT * cover.room:
+                break
+        useful = cover.room <= node.useful_room
+        self._outlook.room = cover.room if useful else math.nan
+        self._root = node.among(alive, cover=cover) if useful else node.among(alive, useful_room=0.0)
+        places = np.full(len(self._dominators), -1)
+        places[node.names] = np.arange(len(kept))
+        return Relaxation(cover._replace(fractions=cover.fractions * bitset.unpack(alive, len(kept))), places)
 
     def run(self) -> Job[np.ndarray | None]:
         """A clique that meets the rules, or None once it is proven that there is none."""
@@ -74,6 +124,16 @@ class CliqueSearch:
             if cliques:
                 return cliques[0]
         return None
+
+    def run_unless(self, outdated: Callable[[], bool]) -> Job[tuple[bool, np.ndarray | None]]:
+        """Run until the end (True, and the answer), or until a better selection makes the question moot."""
+        search = self.run()
+        while not outdated():
+            try:
+                yield next(search)
+            except StopIteration as end:
+                return True, end.value
+        return False, None
 
     def candidates(self) -> np.ndarray:
         """Which vertices may still lie in a clique. The others are proven to lie in none."""
@@ -101,6 +161,8 @@ class CliqueSearch:
             return [node] if node.alive.any() else [], None, work + _CALL_WORK // 2
         if node.cover is None:
             return _search(node, self._tuning)
+        if node.on_trunk:
+            self._outlook.room = node.cover.room if node.cover.room <= node.useful_room else math.nan
         return _search_under_cover(node, node.cover, self._tuning)
 
 
@@ -135,23 +197,26 @@ def _branch_on_vertices(node: _Node, vertices: np.ndarray) -> list[_Node]:
 
 
 def _search_under_cover(node: _Node, cover: Cover, tuning: MaxMinTuning) -> _Expansion:
-    """Dual ascent while it pays, then branching on regions. The first rounds decide whether to go on so."""
+    """Dual ascent while it pays, then branching on regions. The first steps decide whether to go on so."""
     cover, alive, work = dual_ascent(node.graph, node.alive, cover)
     node, work = node.among(alive, cover=cover), work + 2 * _CALL_WORK
     if cover.room < 0:
         return [], None, work
-    uncovered, on_trial = replace(node, cover=None, useful_room=0.0), cover.rounds < tuning.first_rounds
-    if cover.rounds > 2 and cover.room > node.useful_room * (4 if on_trial else 1):
+    uncovered, on_trial = replace(node, cover=None, useful_room=0.0), cover.steps < tuning.first_steps
+    if cover.steps > 2 and cover.room - _STEPS_AHEAD * cover.gain > node.useful_room * (4 if on_trial else 1):
         return [uncovered], None, work
-    if on_trial or cover.gain > _LEAST_GAIN * cover.room:
+    if on_trial or cover.gain > (_LEAST_GAIN_AT_ROOT if node.on_trunk else _LEAST_GAIN) * cover.room:
         return [node], None, work
-    graph, kept, compacting = compact(node.graph, alive)
-    attempt = colouring.search(graph, tuning.covered_search)
-    work += compacting + attempt.work + _CALL_WORK
-    if attempt.clique is not None:
-        return [node], np.array([*node.chosen, *node.names[kept[attempt.clique]]]), work
-    if not attempt.branches.any():
-        return [], None, work
+    vertices = bitset.items(alive)
+    weighty = (cover.fractions[vertices] > WEIGHTY).sum()
+    if weighty <= _FEW_PER_SEAT * node.graph.rules.need or len(vertices) < _FEW_VERTICES:
+        graph, kept, compacting = compact(node.graph, alive)
+        attempt = colouring.search(graph, tuning.covered_search)
+        work += compacting + attempt.work + _CALL_WORK
+        if attempt.clique is not None:
+            return [node], np.array([*node.chosen, *node.names[kept[attempt.clique]]]), work
+        if not attempt.branches.any():
+            return [], None, work
     regions, choosing = opposed_sets(node.graph, alive, cover.fractions)
     if not regions.any():
         return [uncovered], None, work + choosing

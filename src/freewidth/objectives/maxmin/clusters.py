@@ -6,6 +6,7 @@ split. This is decremental clustering (Contardo, 2020), with quotas, for any met
 """
 
 import math
+from copy import copy
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +15,7 @@ from freewidth.arrays import order_by, spans
 from freewidth.geometry.space import Space
 from freewidth.kernels import bitset
 from freewidth.kernels.workers import SLICE, Job, Workers
+from freewidth.objectives.maxmin.cover import WEIGHTY
 from freewidth.objectives.maxmin.far_pairs import PairTest, mirror, unlink_near
 from freewidth.objectives.maxmin.partition import (
     CENTRE,
@@ -26,8 +28,6 @@ from freewidth.objectives.maxmin.partition import (
     separate,
 )
 
-# Two clusters are taken to hold a far pair if more rows than this of either would have to be measured.
-_EFFORT = 200
 _STALE = 1.005  # edges are tested in full again once the threshold has risen by this factor
 _MARGIN = 1 + 1e-9  # on every use of the triangle inequality
 
@@ -35,8 +35,9 @@ _MARGIN = 1 + 1e-9  # on every use of the triangle inequality
 class Clusters:
     """Valid for one threshold and every higher one. Only rows of the same kind share a cluster."""
 
-    def __init__(self, space: Space, workers: Workers, kinds: np.ndarray, most: int) -> None:
-        self._space, self._workers, self._most = space, workers, most
+    def __init__(self, space: Space, workers: Workers, kinds: np.ndarray, most: int, effort: int) -> None:
+        """Two clusters are joined if more than `effort` rows of either would have to be measured."""
+        self._space, self._workers, self._most, self._effort = space, workers, most, effort
         sizes = np.bincount(kinds)
         rows = order_by(kinds, len(sizes))
         self._partition = Partition(
@@ -74,16 +75,34 @@ class Clusters:
             return rows
         return np.concatenate([rows[: count // 2], rows[count // 2 :: 2 * len(rows) // count]])
 
+    def split_coarsely(self, count: int) -> Job[None]:
+        """The first step: cut the widest clusters in two, up to about this many. It needs no threshold."""
+        yield from self._describe(self._table)
+        while len(self) < count and self.radii.any():
+            wide = self.radii > self.radii.max() / 2
+            self._table = np.concatenate([self._table[~wide], (yield from self._halves(self._table[wide]))])
+
+    def copy(self) -> "Clusters":
+        twin, old = copy(self), self._partition
+        twin._partition = old._replace(rows=old.rows.copy(), reach=old.reach.copy(), side=old.side.copy())
+        return twin
+
+    def rims(self, flags: np.ndarray, total: int) -> np.ndarray:
+        """About `total` rows, as many from each flagged cluster. Sparse regions are taken whole."""
+        starts, stops = self._table[flags, START], self._table[flags, STOP]
+        counts = np.minimum(stops - starts, max(1, total // max(1, len(starts))))
+        ends = np.cumsum(counts)
+        return self._partition.rows[np.arange(counts.sum()) + np.repeat(starts - ends + counts, counts)]
+
     def build(self, threshold: float) -> Job[bool]:
         """Split until no cluster holds a far pair, and link them. False if that takes too many clusters."""
         self.threshold = self._tested_at = threshold
-        yield from self._describe(self._table)
         narrow, wide = [], self._table
         while len(wide):
             own = np.arange(len(wide))
             loops = np.zeros((len(wide), bitset.words_for(len(wide))), np.int64)
             loops[own, own >> 6] = 1 << (own & 63)
-            yield from self._unlink_near_clusters(wide, loops, 0, _EFFORT)
+            yield from self._unlink_near_clusters(wide, loops, 0, self._effort)
             holds_pair = loops[own, own >> 6] != 0
             narrow.append(wide[~holds_pair])
             wide = yield from self._halves(wide[holds_pair])
@@ -91,14 +110,14 @@ class Clusters:
                 return False
         self._table = np.concatenate(narrow)
         self.adjacency = np.tile(bitset.full(len(self)), (len(self), 1))
-        yield from self._update_edges(0, _EFFORT)
+        yield from self._update_edges(0, self._effort)
         return True
 
     def raise_to(self, threshold: float) -> Job[None]:
         """After a small rise, only the edges that are quick to test are tested again."""
         self.threshold, thorough = threshold, threshold > _STALE * self._tested_at
         self._tested_at = threshold if thorough else self._tested_at
-        yield from self._update_edges(0, _EFFORT if thorough else 2)
+        yield from self._update_edges(0, self._effort if thorough else 2)
 
     def link_all(self, rows: np.ndarray) -> None:
         """Join these rows to each other, however near they are. Each must be a cluster of its own."""
@@ -108,13 +127,28 @@ class Clusters:
             self.adjacency[own] |= bitset.pack(flags)
             self.adjacency[own, own >> 6] &= ~(1 << (own & 63))
 
-    def refine(self, kept: np.ndarray, to_split: np.ndarray) -> Job[bool]:
-        """Keep only the flagged clusters, with those `to_split` cut in two. False if that is too many."""
+    def too_coarse_for(self, fractions: np.ndarray, least: float) -> np.ndarray:
+        """Flag each cluster whose fraction rests on edges to narrower ones with centres too near its own."""
+        used = np.flatnonzero(fractions > WEIGHTY)
+        used = used[np.argsort(self.radii[used], kind="stable")]
+        near = self._space.block(self.centres[used], self.centres[used]) <= self.threshold
+        doubtful = np.tril(near & bitset.unpack(self.adjacency[used], len(self)).take(used, axis=1))
+        flags = np.zeros(len(self), np.bool_)
+        flags[used] = (fractions[used] * (doubtful * fractions[used]).sum(axis=1) > least) & (
+            self.radii[used] > 0
+        )
+        return flags
+
+    def refine(self, kept: np.ndarray, to_split: np.ndarray) -> Job[np.ndarray | None]:
+        """Keep only the flagged clusters, with those `to_split` cut in two.
+
+        Returns the old number of each cluster, or None if they would be too many.
+        """
         whole = np.flatnonzero(kept & ~to_split)
         parents = np.flatnonzero(kept & to_split)
         origins = np.concatenate([whole, parents, parents])
         if len(origins) > self._most:
-            return False
+            return None
         self._table = np.concatenate([self._table[whole], (yield from self._halves(self._table[parents]))])
         # A half can be linked only to what its parent was linked to.
         inherited = np.empty((len(origins), bitset.words_for(len(origins))), np.int64)
@@ -125,8 +159,8 @@ class Clusters:
 
         yield from self._workers.sweep(inherit, len(origins), len(kept))
         self.adjacency = inherited
-        yield from self._update_edges(len(whole), _EFFORT)
-        return True
+        yield from self._update_edges(len(whole), self._effort)
+        return origins
 
     def _halves(self, table: np.ndarray) -> Job[np.ndarray]:
         first, second = table.copy(), table.copy()
@@ -154,7 +188,7 @@ class Clusters:
 
         for batch in spans(len(parts), self._workers.count):
             self._workers.map(describe, parts[batch])
-            yield int(sizes[parts[batch.start]].sum()) * 5 * self._space.pair_work
+            yield int(sizes[parts[batch.start]].sum()) * 12 * self._space.pair_work
 
     def _update_edges(self, first: int, effort: int) -> Job[None]:
         """Remove the edges at clusters from `first` on that hold no far pair."""
@@ -170,7 +204,7 @@ class Clusters:
     ) -> Job[None]:
         """Each thread takes every so-manyth cluster, and writes only to the rows of those."""
         stride = self._workers.count if (len(table) - first) * len(table) > 2000 else 1
-        safe, budget = self._space.as_metric(self.threshold) / _MARGIN, SLICE // self._space.pair_work // 2
+        safe, budget = self._space.as_metric(self.threshold) / _MARGIN, SLICE // self._space.pair_work // 4
 
         def test_from(cursor: int) -> tuple[int, int]:
             scratch = np.empty((2, effort), np.int64), np.empty((2, effort)), np.empty(2, np.int64)
@@ -181,4 +215,4 @@ class Clusters:
         while cursors:
             ends = self._workers.map(test_from, cursors)
             cursors = [cursor for cursor, _ in ends if cursor < len(table)]
-            yield max(measured for _, measured in ends) * self._space.pair_work * 2
+            yield max(measured for _, measured in ends) * self._space.pair_work * 4

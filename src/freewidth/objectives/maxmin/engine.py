@@ -1,14 +1,15 @@
 """The max-min engine: find a good threshold by tabu search, then refute "better than that"."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import numpy as np
 
 from freewidth.kernels import bitset
-from freewidth.kernels.workers import Job, Shared, Workers
+from freewidth.kernels.workers import Job, Workers
 from freewidth.objectives.maxmin.balls import cover_with_balls
-from freewidth.objectives.maxmin.clique_heuristic import CliqueHeuristic
-from freewidth.objectives.maxmin.cliques import CliqueSearch
+from freewidth.objectives.maxmin.cliques import CliqueSearch, Outlook
+from freewidth.objectives.maxmin.cluster_proof import ClusterProof
 from freewidth.objectives.maxmin.clusters import Clusters
 from freewidth.objectives.maxmin.graph import Graph
 from freewidth.objectives.maxmin.local_search import LocalSearch
@@ -19,9 +20,9 @@ from freewidth.search.rules import Rules
 
 MANY_DIMENSIONS = 24
 _SMALL_CORE = 250  # a smaller graph is searched outright
-_POLISHED = 2  # cliques of clusters a round
-_LEAST_HEURISTIC_WORK = 500_000
-_TOO_MANY_CLUSTERS = GaveUp("the pool does not fall into few enough clusters")
+_SHORT_EFFORT, _LONG_EFFORT = 50, 200
+_MOST_COARSE_CLUSTERS = 64
+_MOST_SHARED_ROWS = 5_000_000
 
 
 class MaxMinEngine:
@@ -32,38 +33,66 @@ class MaxMinEngine:
         limit = self._tuning.direct_rows_in_many_dimensions if many_dimensions else self._tuning.direct_rows
         self._direct = space.is_matrix or space.size <= limit
         self._flat = space.geometry.columns <= 2
-        self._balls: Shared[None] | None = None
+        self._balls: Job[None] | None = None
+        self._coarse: dict[bytes, Clusters] = {}
+        self._outlooks: defaultdict[int, Outlook] = defaultdict(Outlook)  # by the identity of the quota
         self._local_search = LocalSearch(objective, workers, rng)
 
     def improve(self, level: LevelState, start: np.ndarray, work: int) -> Job[None]:
         return self._local_search.improve(level, start, work)
 
+    def expects_proof(self, level: LevelState) -> bool | None:
+        room = self._outlooks[id(level.quota)].room
+        if room <= self._tuning.hopeful_room:
+            return True
+        return False if room > self._tuning.hopeless_room else None
+
     def refute(self, level: LevelState, target: float) -> Job[Proved | GaveUp]:
         def threshold() -> float:
             return max(target, level.value + self._objective.slack(level.value) / 2)
 
+        outlook = self._outlooks[id(level.quota)] if target <= level.value else Outlook()
         if self._direct:
-            return (yield from self._refute_on_rows(level, threshold))
+            return self._refute_on_rows(level, threshold, outlook)
+        proof = self._refute_on_clusters(level, threshold, outlook)
         if self._objective.space.is_euclidean and self._objective.k >= self._tuning.many_seats:
-            self._balls = self._balls or Shared(cover_with_balls(self._objective, self._workers, level))
-            yield from self._balls.result()
-        if threshold() >= level.bound:
-            return Proved(level.bound)
-        return (yield from self._refute_on_clusters(level, threshold))
+            return self._beside_balls(proof, level, threshold)
+        return proof
 
-    def _refute_on_rows(self, level: LevelState, threshold: Callable[[], float]) -> Job[Proved]:
+    def _beside_balls(
+        self, proof: Job[Proved | GaveUp], level: LevelState, threshold: Callable[[], float]
+    ) -> Job[Proved | GaveUp]:
+        """Give the one cover by balls as much time as the proof, until it ends."""
+        balls = self._balls = self._balls or cover_with_balls(self._objective, self._workers, level)
+        credit = 0
+        while threshold() < level.bound:
+            if credit >= 0 and (work := next(balls, None)) is not None:
+                credit -= work
+            else:
+                try:
+                    credit += (work := next(proof))
+                except StopIteration as end:
+                    while isinstance(end.value, GaveUp) and (work := next(balls, None)) is not None:
+                        yield work
+                    return end.value
+            yield work
+        return Proved(level.bound)
+
+    def _refute_on_rows(
+        self, level: LevelState, threshold: Callable[[], float], outlook: Outlook
+    ) -> Job[Proved]:
         distances = yield from self._local_search.all_rows.result()
         cells = self._objective.membership.cell_of[distances.rows]
         rules = self._rules(level.quota, cells, self._is_included(distances.rows))
         candidates = bitset.full(len(distances.rows))
         while (tested := threshold()) < level.bound:
             graph = Graph.of((yield from distances.graph(self._workers, tested)), rules)
-            search = CliqueSearch(self._workers, graph, candidates, self._flat, self._tuning)
+            search = CliqueSearch(self._workers, graph, candidates, self._flat, self._tuning, outlook)
             # The reduced graph keeps a better selection if there is one, and is much quicker to walk.
             core = yield from search.reduce()
             if len(core) > _SMALL_CORE:
                 yield from self._local_search.improve_among(level, distances, core, None, tested)
-            settled, clique = yield from _unless_outdated(search.run(), lambda: threshold() > tested)
+            settled, clique = yield from search.run_unless(lambda: threshold() > tested)
             if clique is not None:
                 level.add_solution(rows := distances.rows[clique])
                 yield from self._local_search.improve_among(level, distances, core, rows, tested)
@@ -72,38 +101,32 @@ class MaxMinEngine:
             candidates = bitset.pack(search.candidates())
         return Proved(level.bound)
 
-    def _refute_on_clusters(self, level: LevelState, threshold: Callable[[], float]) -> Job[Proved | GaveUp]:
-        kinds, rules_of_kinds = self._kinds(level.quota)
-        clusters = Clusters(self._objective.space, self._workers, kinds, self._tuning.most_clusters)
+    def _refute_on_clusters(
+        self, level: LevelState, threshold: Callable[[], float], outlook: Outlook
+    ) -> Job[Proved | GaveUp]:
+        if threshold() >= level.bound:
+            return Proved(level.bound)
+        kind_of, rules_of_kinds = self._kinds(level.quota)
+        clusters = yield from self._first_clusters(kind_of)
+        parts = self._objective, self._workers, self._rng, self._local_search
+        return (yield from ClusterProof(*parts, level, clusters, rules_of_kinds, outlook).run(threshold))
+
+    def _first_clusters(self, kind_of: np.ndarray) -> Job[Clusters]:
+        """The first cuts pass over the whole pool, so proofs with the same kinds share them."""
+        objective, tuning, key = self._objective, self._tuning, kind_of.tobytes()
+        if key in self._coarse:
+            return self._coarse[key].copy()
+        membership = objective.membership
+        kinds = kind_of.astype(np.int32)[membership.cell_of]
+        kinds[membership.included] = kind_of[len(membership.cell_sizes) :]
+        # Where the fractional bound picks them, further splits are cheaper than long tests.
+        effort = _SHORT_EFFORT if objective.k >= tuning.fractional_seats else _LONG_EFFORT
+        clusters = Clusters(objective.space, self._workers, kinds, tuning.most_clusters, effort)
         del kinds
-        if not (yield from clusters.build(threshold())):
-            return _TOO_MANY_CLUSTERS
-        heuristic_work, last_centres = _LEAST_HEURISTIC_WORK, level.rows
-        while (tested := threshold()) < level.bound:
-            if tested > clusters.threshold:
-                yield from clusters.raise_to(tested)
-            clusters.link_all(self._objective.earlier_batch)
-            graph = Graph.of(clusters.adjacency, rules_of_kinds.among(clusters.kinds))
-            search = CliqueSearch(self._workers, graph, graph.everything(), self._flat, self._tuning)
-            core = yield from search.reduce()
-            heuristic = CliqueHeuristic(self._objective, clusters, graph, core, self._rng)
-            for start in (last_centres, None):
-                yield from heuristic.search_from(start, heuristic_work)
-            if not heuristic.cliques:
-                settled, clique = yield from _unless_outdated(search.run(), lambda: threshold() > tested)
-                if clique is not None:
-                    heuristic_work = max(heuristic_work, search.work // 16)
-                    heuristic.record(clique)
-                    yield from heuristic.search_from(clusters.centres[clique], heuristic_work)
-                elif settled:
-                    return Proved(tested)
-            for clique in heuristic.finest(_POLISHED):
-                last_centres = clusters.centres[clique]
-                rows = [clusters.outer_rows(cluster, max(2, 400 // len(clique))) for cluster in clique]
-                yield from self._local_search.polish(level, last_centres, np.concatenate(rows))
-            if not (yield from clusters.refine(search.candidates(), heuristic.to_split)):
-                return _TOO_MANY_CLUSTERS
-        return Proved(level.bound)
+        yield from clusters.split_coarsely(min(2 * objective.k, _MOST_COARSE_CLUSTERS))
+        if (len(self._coarse) + 1) * objective.space.size <= _MOST_SHARED_ROWS:
+            self._coarse[key] = clusters.copy()
+        return clusters
 
     def _is_included(self, rows: np.ndarray) -> np.ndarray | None:
         included = self._objective.membership.included
@@ -127,7 +150,7 @@ class MaxMinEngine:
         )
 
     def _kinds(self, quota: Quota) -> tuple[np.ndarray, Rules]:
-        """Number the rows so that equal numbers are alike to the quota; and the rules for those numbers."""
+        """Number the cells, then the included rows, alike where the quota treats them so; and their rules."""
         membership = self._objective.membership
         cell_count, included = len(membership.cell_sizes), membership.included
         cells = np.concatenate([np.arange(cell_count), membership.cell_of[included]])
@@ -135,18 +158,4 @@ class MaxMinEngine:
         # Each included row is a kind of its own, since it may be near another included row and no other row.
         traits = np.column_stack([rules.binding_sets(), np.arange(len(cells)).clip(cell_count - 1)])
         _, examples, kind_of = np.unique(traits, axis=0, return_index=True, return_inverse=True)
-        kinds = kind_of.astype(np.int32)[membership.cell_of]
-        kinds[included] = kind_of[cell_count:]
-        return kinds, rules.among(examples)
-
-
-def _unless_outdated(
-    search: Job[np.ndarray | None], outdated: Callable[[], bool]
-) -> Job[tuple[bool, np.ndarray | None]]:
-    """Run a search until it ends (True, and its answer) or a better selection makes its question moot."""
-    while not outdated():
-        try:
-            yield next(search)
-        except StopIteration as end:
-            return True, end.value
-    return False, None
+        return kind_of, rules.among(examples)

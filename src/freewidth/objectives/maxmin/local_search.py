@@ -28,6 +28,15 @@ class LocalSearch:
         self.all_rows = Shared(_matrix(objective, workers, None))
         self._life = 0
         self._walks = 0
+        self.guiding_clusters = 0  # how fine the guide is
+        self._favoured = self._rims = np.empty(0, np.int64)
+
+    def guide(self, clusters: int, favoured: np.ndarray, rims: np.ndarray) -> None:
+        """Draw candidate lists from the rims of clusters, and from rows that a relaxation favours.
+
+        A plain sample of a large pool misses most of its outlying rows, which are the likeliest picks.
+        """
+        self.guiding_clusters, self._favoured, self._rims = clusters, favoured, rims
 
     def improve(self, level: LevelState, start: np.ndarray, work: int) -> Job[None]:
         if self.all_rows.done or self._objective.space.size <= self._objective.tuning.whole_pool_rows:
@@ -109,8 +118,11 @@ class LocalSearch:
         space, membership, k = self._objective.space, self._objective.membership, self._objective.k
         size = min(max(_SHORTEST_LIST, min(_LONGEST_LIST, 8 * k), 2 * k), space.size)
         examined = max(4 * size, work // (k * space.pair_work * _LIST_LIFE))
-        is_sampled = examined < space.size
-        rows = self._rng.integers(space.size, size=examined) if is_sampled else np.arange(space.size)
+        if len(self._rims):
+            rows = union(self._rims, self._rng.integers(space.size, size=len(self._rims) // 3))
+        else:
+            is_sampled = examined < space.size
+            rows = self._rng.integers(space.size, size=examined) if is_sampled else np.arange(space.size)
         nearest, room = np.empty(len(rows), np.int64), np.empty(len(rows))
 
         def measure(span: slice) -> None:
@@ -126,6 +138,8 @@ class LocalSearch:
         by_member = best_of_each(nearest, room, 1 + spare // 2 // k)
         by_cell = best_of_each(membership.cell_of[rows], room, 1 + spare // 4 // len(membership.cell_sizes))
         drawn = self._rng.integers(space.size, size=spare // 4)
+        if len(self._favoured):
+            drawn = self._rng.permutation(self._favoured)[: spare // 4]
         chosen = union(start, rows[by_member], rows[by_cell[: 2 * size]], drawn)
         distances = yield from _matrix(self._objective, self._workers, chosen)
         cost = len(rows) * work_each + len(distances.rows) ** 2 * space.pair_work // 3

@@ -17,8 +17,10 @@ def opposed_sets(graph: Graph, alive: np.ndarray, fractions: np.ndarray) -> tupl
     Both are empty if none of the least decided vertices lacks an edge.
     """
     vertices = bitset.items(alive)
-    undecided = vertices[np.argsort(-np.minimum(fractions, 1 - fractions)[vertices], kind="stable")]
     weighty = bitset.pack(fractions > WEIGHTY) & alive
+    # An undecided vertex in a crowd moves the bound most, whichever way it goes.
+    crowds = np.bitwise_count((weighty & ~graph.adjacency[vertices]).view(np.uint64)).sum(axis=1)
+    undecided = vertices[np.argsort(-np.minimum(fractions, 1 - fractions)[vertices] * crowds, kind="stable")]
     best = np.zeros((2, len(alive)), np.int64)
     scratch = np.empty((3, len(alive)), np.int64)
     work = _oppose(graph.adjacency, alive, weighty, fractions, undecided[:_SEEDS], best, scratch)
@@ -59,7 +61,7 @@ def _oppose(
             near_mass += fractions[vertex]
             keep_others(opposite, adjacency[at(vertex)], vertex)
             mass = _mass(fractions, opposite, opposite)
-            merit = min(near_mass, 1.0) * mass
+            merit = min(near_mass, 1.0) ** 0.7 * mass
             if merit > best_merit:
                 best_merit = merit
                 copy_into(best[0], near)

@@ -7,12 +7,14 @@ import numpy as np
 from freewidth.kernels.compiled import kernel, step
 from freewidth.kernels.random_state import new_random_state, random_below
 from freewidth.kernels.workers import SLICE, Job
+from freewidth.objectives.maxmin.pair_weights import PairWeights, forget_all, raise_weight, spread_weights
 from freewidth.search.rules import Rules, breach, spare_seats, tally, total_breach
 
 _CLASH = 64  # the penalty for two rows that are too near; how much too near adds to it
 _DEEPEST = 4096
+_RISE = 16  # of the weight of one clashing pair, at each step
 _BARRED = 1 << 30  # added to the penalty of a row that may not enter: a member, or one that just left
-_LONGEST_BAR = 64
+_LONGEST_BAR = 8
 _HEAVIEST_BREACH = 1 << 22
 _LEAST_LEAP = 1e-3
 
@@ -28,6 +30,7 @@ class _Walk(NamedTuple):
     counts: np.ndarray
     leap: np.ndarray  # [1]: how far above the last success the walk aims, as a part of it
     random_state: np.ndarray
+    pairs: PairWeights
 
 
 class Tabu:
@@ -53,6 +56,7 @@ class Tabu:
             np.empty(len(rules.floors), np.int64),
             np.zeros(1),
             new_random_state(rng),
+            PairWeights.of(len(matrix)),
         )
 
     @property
@@ -92,6 +96,22 @@ def _spread(walk: _Walk, item: int, sign: int, aim: float, steepness: float) -> 
     for other in range(len(penalty)):
         penalty[other] += np.int32(sign) * _clash(entries[other], aim, steepness)
     penalty[item] -= sign * _clash(entries[item], aim, steepness)
+    spread_weights(walk.pairs, item, sign, penalty)
+
+
+@step
+def _weigh_a_clash(walk: _Walk, aim: float) -> None:
+    """Make one pair of members that are too near count for more, so that the walk does not settle on it."""
+    k, first = len(walk.members), -1
+    start = random_below(walk.random_state, k)
+    for offset in range(start, start + k):
+        member = walk.members[offset if offset < k else offset - k]
+        if walk.penalty[member] > _BARRED:
+            if first < 0:
+                first = member
+            elif walk.matrix[first, member] <= aim:
+                raise_weight(walk.pairs, first, member, _RISE, walk.members, walk.penalty)
+                break
 
 
 @step
@@ -100,6 +120,7 @@ def _take_aim(walk: _Walk, aim: float, slope: float) -> float:
     steepness = np.float32(min(slope * _CLASH / aim, 1e30) if aim > 0 else 0.0)
     for item in range(len(walk.penalty)):
         walk.penalty[item] = 0
+    forget_all(walk.pairs)
     for slot in range(_LONGEST_BAR):
         walk.barred[slot] = -1
     for member in walk.members:
@@ -190,7 +211,7 @@ def _run(
     reached, reached_at = first_aim, 0
     aim = np.float32(reached * (1 + walk.leap[0]))
     steepness = _take_aim(walk, aim, slope)
-    step_work = size * 3 // 4 + 6 * k + 10 * len(walk.runs) + 3 * len(walk.counts) + 50
+    step_work = size * 3 // 4 + 8 * k + 10 * len(walk.runs) + 3 * len(walk.counts) + 150
     aiming_work = k * size // 4 + k * k
     found, weight, done, now = False, _CLASH, aiming_work, 0
     while True:
@@ -223,6 +244,7 @@ def _run(
         if done >= work + aiming_work or locked == k:
             break
         now += 1
+        _weigh_a_clash(walk, aim)
         done += step_work
         if walk.barred[now % _LONGEST_BAR] >= 0:
             walk.penalty[walk.barred[now % _LONGEST_BAR]] -= _BARRED
@@ -236,12 +258,12 @@ def _run(
             entrant = leaver
         else:
             walk.penalty[entrant] += _BARRED
-            slot = (now + 2 + random_below(walk.random_state, 12)) % _LONGEST_BAR
+            slot = (now + 2 + random_below(walk.random_state, 2)) % _LONGEST_BAR
             while walk.barred[slot] >= 0:
                 slot = (slot + 1) % _LONGEST_BAR
             walk.barred[slot] = leaver
         _spread(walk, entrant, 1, aim, steepness)
         tally(rules, entrant, walk.counts, 1)
         walk.members[place] = entrant
-        walk.stay_until[place] = now + 2 + random_below(walk.random_state, 1 + min(4, k // 4))
+        walk.stay_until[place] = now + 2
     return found, done

@@ -13,11 +13,15 @@ class MaxMinTuning:
     direct_rows_in_many_dimensions: int = 10_500  # where clusters save little, as many as memory allows
     most_clusters: int = 20_000
     most_for_heuristic: int = 4000  # clusters
+    fractional_seats: int = 15  # from this k, the fractional bound names the clusters to split
     many_seats: int = 60  # from this k, clusters are slow to give any bound, so a cover by balls comes first
     last_ball_step: float = 0.01
     patience: int = 20  # a node is searched directly for this many times the work of reducing it
     covered_search: int = 200_000  # the work of that search under a fractional bound
     most_covered: int = 5000  # the fractional bound is tried on graphs up to this size,
-    first_rounds: int = 15  # for this long,
-    useful_room: float = 1.5  # and kept if it misses by this and a small part of k
+    first_steps: int = 8  # for this long,
+    useful_room: float = 0.5  # and kept if it misses by this and a fifth of k
+    # With less room than the first a proof is to be expected, and with more than the second it is not.
+    hopeful_room: float = 4.5
+    hopeless_room: float = 7.0
     float32: Float32Tuning = field(default_factory=Float32Tuning)
