@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
+from openpyxl import Workbook
 
 import freewidth as fw
 from freewidth.quota.apportion import apportion
@@ -110,6 +111,16 @@ def test_quota_files_as_people_save_them(tmp_path, text):
     assert fw.verify(chosen, PEOPLE, quota=path).complete
 
 
+def test_a_workbook_s_percentages_are_shares(tmp_path):
+    book = Workbook()
+    book.active.append(["Column", "Label", "Min", "Max"])
+    book.active.append(["sex", "Female", 0.4, 1])
+    book.active["C2"].number_format = book.active["D2"].number_format = "0%"
+    book.save(tmp_path / "q.xlsx")
+    chosen = select(quota=tmp_path / "q.xlsx")
+    assert (chosen.floors["sex"]["Female"], chosen.caps) == (3, {})
+
+
 def test_a_quota_frame_with_numbers_for_labels():
     data = PEOPLE.with_columns(year=pl.Series([1] * 10 + [2] * 10))
     quota = pl.DataFrame({"column": ["year"], "label": [2], "min": [2], "max": [None]})
@@ -126,7 +137,7 @@ def test_a_quota_frame_with_numbers_for_labels():
         ("sex,Male,1,2\n,Female,1,2", "Line 3 of q.csv has no column"),
         ("sex,Male,few,2", "Line 2 of q.csv gives 'Male' the amount 'few'"),
         ("sex,Male,1.5,2", "Line 2 of q.csv gives 'Male' 1.5 seats"),
-        ("sex,Male,0.4,1", "Line 2 of q.csv.*one seat or 100%"),
+        ("sex,Male,0.4,1\nsex,Female,0,1", "Line 3 of q.csv.*one seat or 100%"),
         ("sex,Male,8,9", "Line 2 of q.csv gives 'Male' 8 seats and there are 7"),
         ("sex,Male,4,\nsex,Female,4,", "cannot be met.*The smallest change that works"),
     ],

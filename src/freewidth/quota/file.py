@@ -52,6 +52,11 @@ def read_quota(given: object) -> QuotaFile:
     origins = [f"{'Row' if table.lines is None else 'Line'} {line} of {name}" for line in lines]
     groups = list(_groups(parts["column"], parts["label"], origins))
     sides = [list(_limits(parts.get(side), groups, origins)) for side in ("min", "max")]
+    # After a min of 0.4, a max of 1 is 100%.
+    sides[1] = [
+        replace(cap, is_share=True) if floor and cap and _is_bare_share(floor) and cap.amount == 1 else cap
+        for floor, cap in zip(*sides, strict=True)
+    ]
     _check_ones([limit for side in sides for limit in side if limit])
     sides = [[limit and _as_meant(limit) for limit in side] for side in sides]
     for floor, cap in zip(*sides, strict=True):
