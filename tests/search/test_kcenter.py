@@ -30,7 +30,8 @@ from tests.search.oracle import Oracle, exact_distances
 IMPATIENT = {"patience": 3000}
 PATHS = {
     "usual": IMPATIENT,
-    "shortlist": IMPATIENT | {"whole_pool_rows": 2, "sampled_rows": 2, "most_distances": 0},
+    "shortlist": IMPATIENT
+    | {"whole_pool_rows": 2, "sampled_rows": 2, "most_distances": 0, "largest_sample": 0},
     "no rules in the program": {"local_search": False, "most_quota_rows": 0, "separation_rounds": 0},
     "short trials": {"local_search": False, "trials": 2, "trial_pivots": 1},
 }

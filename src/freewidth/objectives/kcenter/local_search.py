@@ -61,33 +61,33 @@ class LocalSearch:
                 return
             yield from self._critical.try_out(level, rows, np.inf)
             self.go_on_from(level, rows)
-        for spent in self._descend(level, lambda trail: False):
+        descent = self._descend(level, lambda trail: work <= 0)
+        for spent in descent:
+            work -= spent
             yield spent
-            if (work := work - spent) <= 0:
-                return
 
     def until_stuck(self, level: LevelState, patience: int) -> Job[None]:
         """Go on until even the least gain has eluded this much work."""
         return self._descend(level, lambda trail: trail.stride == 0 and trail.idle >= patience)
 
-    def _descend(self, level: LevelState, is_stuck: Callable[[Trail], bool]) -> Job[None]:
+    def _descend(self, level: LevelState, is_done: Callable[[Trail], bool]) -> Job[None]:
         objective, trail = self._objective, self.trail(level.quota)
-        while self._tuning.local_search and trail.kinds.rules.need and not is_stuck(trail):
+        while self._tuning.local_search and trail.kinds.rules.need and not is_done(trail):
             if (any_gain := level.value + objective.slack(level.value) / 2) >= min(level.bound, 0.0):
                 return
             if trail.picks is None or trail.value != level.value:
                 assert level.rows is not None
                 self.go_on_from(level, level.rows)
             stride = min(trail.stride * -level.value, (level.bound - level.value) / 2)
-            yield from self._cover_everyone(level, trail, -max(any_gain, level.value + stride), is_stuck)
+            yield from self._cover_everyone(level, trail, -max(any_gain, level.value + stride), is_done)
 
     def _cover_everyone(
-        self, level: LevelState, trail: Trail, limit: float, is_stuck: Callable[[Trail], bool]
+        self, level: LevelState, trail: Trail, limit: float, is_done: Callable[[Trail], bool]
     ) -> Job[None]:
         """Look for picks with every client nearer than `limit`, or shorten the stride."""
         included, tuning = self._objective.membership.included, self._tuning
-        while trail.value == level.value and -level.value >= limit:
-            picks = yield from self._cover_critical_rows(level, trail, limit, is_stuck)
+        while trail.value == level.value and not is_done(trail):
+            picks = yield from self._cover_critical_rows(level, trail, limit, is_done)
             if picks is None:
                 if trail.stride and trail.idle >= tuning.patience:
                     trail.stride = trail.stride / 2 if trail.stride >= 2 * tuning.least_stride else 0.0
@@ -98,11 +98,11 @@ class LocalSearch:
             trail.idle = 0
             if level.value > before:
                 trail.value, trail.weights = level.value, trail.weights[:0]
-            if not misses:
+            if not misses or -level.value < limit:
                 return
 
     def _cover_critical_rows(
-        self, level: LevelState, trail: Trail, limit: float, is_stuck: Callable[[Trail], bool]
+        self, level: LevelState, trail: Trail, limit: float, is_done: Callable[[Trail], bool]
     ) -> Job[np.ndarray | None]:
         assert trail.picks is not None
         cover = yield from self._critical.quick_cover(limit, trail.kinds, trail.picks)
@@ -114,13 +114,14 @@ class LocalSearch:
         walk, trail.weights = Walk.of(cover.by_column, pack(cover.is_open), weights, rules), weights
         yield 100_000 + 20 * cover.by_column.size
         while walk.uncovered.any():
-            out_of_patience = trail.stride and trail.idle >= self._tuning.patience
-            if out_of_patience or is_stuck(trail) or trail.value != level.value or level.bound <= -limit:
-                return None
             budget = min(self._workers.longest_slice, 1 + self._tuning.patience + trail.idle // 8)
             work = swap_until_covered(walk, rules, self._random_state, budget)
             trail.picks, trail.idle = cover.columns[walk.picks], trail.idle + work
             yield work
+            out_of_patience = trail.stride and trail.idle >= self._tuning.patience
+            is_moot = trail.value != level.value or level.bound <= -limit
+            if walk.uncovered.any() and (out_of_patience or is_moot or is_done(trail)):
+                return None
         return cover.columns[walk.picks]
 
     def _mended(self, quota: Quota, start: np.ndarray) -> Job[np.ndarray | None]:

@@ -22,9 +22,18 @@ _ENTRIES_AT_ONCE = 1 << 20
 @dataclass(frozen=True, kw_only=True)
 class KCenter(Coverage):
     tuning: KCenterTuning = field(default_factory=KCenterTuning)
+    _last_valued: dict[bytes, tuple[int, float]] = field(default_factory=dict, init=False, compare=False)
 
     def value(self, rows: np.ndarray) -> float:
-        return 0.0 - float(self.assignment(rows)[1].max())
+        return 0.0 - self._worst_off(rows)[1]
+
+    def _worst_off(self, rows: np.ndarray) -> tuple[int, float]:
+        """The client farthest from the picks, and how far. It is often asked for twice in a row."""
+        if (worst := self._last_valued.get(key := rows.tobytes())) is None:
+            lengths = self.assignment(rows)[1]
+            self._last_valued.clear()
+            self._last_valued[key] = worst = int(lengths.argmax()), float(lengths.max())
+        return worst
 
     def engine(self, workers: Workers, rng: np.random.Generator, deadline: Deadline) -> Engine:
         from freewidth.objectives.kcenter.engine import KCenterEngine
@@ -55,7 +64,7 @@ class KCenter(Coverage):
     def bound_from_greedy(self, rows: np.ndarray) -> float:
         """The worst-off client needs some candidate. And of it and the k picks, two share a centre."""
         clients = self.clients
-        worst = np.array([self.assignment(rows)[1].argmax()])
+        worst = np.array([self._worst_off(np.sort(rows))[0]])
         radius = float(clients.block(worst, self.sites).min())
         if not clients.is_matrix:
             apart = clients.smallest_and_total(np.append(self.sites[rows], worst))[0]
@@ -64,10 +73,9 @@ class KCenter(Coverage):
         return 0.0 - radius
 
     def break_ties(self, workers: Workers, quota: Quota, rows: np.ndarray, value: float) -> Job[np.ndarray]:
-        """Few picks set the radius, so the others move to where they serve the pool best on average."""
-        from freewidth.objectives.kmedoids.within_radius import swap_within_radius
+        from freewidth.objectives.kcenter.ties import serve_the_rest
 
-        return swap_within_radius(self, workers, quota, rows, -value)
+        return serve_the_rest(self, workers, quota, rows)
 
     def values_after_swaps(
         self, rows: np.ndarray, lengths: np.ndarray, value: float

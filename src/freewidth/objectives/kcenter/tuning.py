@@ -20,3 +20,5 @@ class KCenterTuning:
     least_shortfall: float = 0.1  # by at least this much
     trials: int = 8  # regions tried before each branch,
     trial_pivots: int = 25  # for this long on each side
+    least_sample: int = 200  # of the rows on which ties are broken
+    largest_sample: int = 1200
