@@ -40,7 +40,8 @@ class Ties:
         seats = np.bincount(kind_of[found[is_member]], minlength=len(kinds.sizes))
         held = self._membership.counts(rows[~is_member])
         rest, entrants = Quota(quota.floors - held, quota.caps - held), np.empty(0, np.int64)
-        if len(self._membership.columns) == 1:
+        # A blend holds the count of each kind too, which is like a second column.
+        if len(self._membership.columns) == 1 and self._features is None:
             entrants = _by_swaps(kinds, seats, rest)
         elif seats.any():
             entrants = self._by_programs(kinds, seats, rest)

@@ -9,7 +9,7 @@ from freewidth.deadline import Deadline
 from freewidth.draw.face import Face
 from freewidth.draw.rounding import rounded
 
-MOST_KINDS_TO_FIT = 2500  # beyond this, one fit would outlast a time limit
+MOST_KINDS_TO_FIT = 1000  # a fit cannot be interrupted, and its time grows with the cube of this
 MOST_SEAT_COUNTS = 20_000_000  # lines times kinds
 _TIGHT = 1e-7
 _LINES_FOR_EACH_KIND = 2

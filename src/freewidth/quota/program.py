@@ -24,6 +24,7 @@ PUNCTUAL_VARIABLES = 2000
 SECONDS_BETWEEN_LOOKS = 0.05
 WHOLE = 1e-9
 SOLVED_WHOLE = 500  # up to this many variables
+MOST_ROWS_FOR_SIMPLEX = 2000
 FIRST_CORE = 6  # variables for each set
 BOUND_ROUNDING = 1e-14  # as a share of the terms of a Lagrangian bound
 
@@ -274,6 +275,7 @@ def relaxed(
         matrix[equal],
         low[equal],
         np.column_stack([bounds.lb, bounds.ub]),
+        "highs-ipm" if len(low) > MOST_ROWS_FOR_SIMPLEX else "highs",
     )
     result = _in_time(program, len(costs), deadline)
     if _is_infeasible(result):
