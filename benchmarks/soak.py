@@ -96,18 +96,20 @@ def _check_level(level: Any, oracle: Oracle, floors: PerGroup, caps: PerGroup) -
         assert bool(level.reason) == (level.status == "infeasible")
         return False
     assert level.status != "infeasible" and level.verdict in ("unknown", "free" if cost == 0 else "costs")
-    assert level.bound is None or level.bound >= best or _equal(level.bound, best)
+    value, bound = (None if each is None else oracle.sign * each for each in (level.value, level.bound))
+    assert bound is None or bound >= best or oracle.equal(bound, best)
     if level.rows:
-        assert _equal(level.value, oracle.values[level.rows])
+        assert oracle.equal(value, oracle.values[level.rows])
         assert level.ids == tuple(map(str, level.rows)) and level.counts == oracle.counts(level.rows)
         for column, counts in level.counts.items():
             assert all(
                 floors[column][label] <= count <= caps[column][label] for label, count in counts.items()
             )
     if level.status == "optimal":
-        assert _equal(level.value, best) and level.bound == level.value
+        assert oracle.equal(value, best) and level.bound == level.value
     if level.cost_range is not None:
-        assert cost is not None and level.cost_range[0] - 1e-8 <= cost <= level.cost_range[1] + 1e-8
+        assert cost is not None
+        assert level.cost_range[0] - 1e-8 * (1 + cost) <= cost <= level.cost_range[1] + 1e-8 * (1 + cost)
     if "time_limit" not in oracle.case.options:
         assert level.verdict != "unknown"
         assert (
@@ -120,13 +122,10 @@ def _cost(oracle: Oracle, floors: PerGroup, caps: PerGroup) -> float | None:
     best, unrestricted = oracle.best(floors, caps), oracle.best(*oracle.level(0))
     if best is None:
         return None
-    if _equal(best, unrestricted):
+    if oracle.equal(best, unrestricted):
         return 0
-    return 1 - best / unrestricted if unrestricted > 1e-12 else None
-
-
-def _equal(a: float, b: float) -> bool:
-    return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12)
+    has_size = oracle.sign * unrestricted > 0 and not oracle.equal(unrestricted, 0)
+    return (unrestricted - best) / abs(unrestricted) if has_size else None
 
 
 def _run(seed: int) -> tuple[Counter[str], str | None]:

@@ -1,6 +1,6 @@
 """Seeded small instances over every objective, metric and kind of quota, rich in ties and duplicates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ METRICS = (
     "precomputed",
 )
 OBJECTIVES = ("maxmin", "maxsum", "score", "blend")
+COVERAGE = {"maxmin": "kcenter", "maxsum": "kmedoids"}
 QUOTAS = ("pool", "equal", "targets", "limits", "columns", "intersect", "caps", "explicit", "seats", "free")
 MIXES = len(METRICS) * len(OBJECTIVES) * len(QUOTAS)
 LABELS = (("a", "B", "c", "D"), ("2", "10", "9", "-1"))
@@ -67,7 +68,43 @@ def make_case(seed: int) -> Case:
     if rng.random() < 0.1:
         options["time_limit"] = float(rng.choice([1e-6, 3e-4, 1e-3]))
     options["workers"] = 2 if rng.random() < 0.1 else 1
-    return Case(seed, OBJECTIVES[objective], quota, _features(rng, METRICS[metric], size), k, options)
+    case = Case(seed, OBJECTIVES[objective], quota, _features(rng, METRICS[metric], size), k, options)
+    return _with_mixed_magnitudes(rng, _with_coverage(rng, case, kept))
+
+
+def _with_coverage(rng: np.random.Generator, case: Case, kept: list[int]) -> Case:
+    """Half of the distance cases represent the pool. Some cases of any kind have candidates or a gap."""
+    options, size, objective = dict(case.options), len(case.features), case.objective
+    if objective in COVERAGE and rng.random() < 0.5:
+        objective = options["objective"] = COVERAGE[objective]
+    if objective == "kmedoids" and rng.random() < 0.5:
+        reach = 3 if options["metric"] in ("cosine", "haversine") else 20  # the oracle rounds angles coarsely
+        options["weight"] = rng.choice([0, 0.1, 1, 7, 10.0 ** rng.integers(-reach, reach)], size)
+        options["weight"][kept[0]] = 1
+    free = [row for row in kept if str(row) not in options.get("include", ())]
+    if objective != "blend" and len(kept) > case.k and "time_limit" not in options and rng.random() < 0.15:
+        options["candidates"] = np.arange(size) != rng.choice(free)
+    if rng.random() < 0.05:
+        options |= {"gap": 0.3, "time_limit": options.get("time_limit", 60)}
+    return replace(case, objective=objective, options=options)
+
+
+def _with_mixed_magnitudes(rng: np.random.Generator, case: Case) -> Case:
+    """One cell or score becomes huge, as a missing-value code is. Or the pool's unit becomes tiny."""
+    options, features, metric = dict(case.options), case.features.copy(), case.options["metric"]
+    row, huge = int(rng.integers(1, len(features))), 10.0 ** rng.integers(17, 39)
+    if rng.random() < 0.7:
+        return case
+    if "score" in options and rng.random() < 0.7:
+        options["score"] = np.where(
+            np.arange(len(features)) == row, huge * rng.choice([-1, 1]), options["score"]
+        )
+    elif metric == "precomputed":
+        features[0, row] = features[row, 0] = huge
+    elif metric in ("euclidean", "sqeuclidean", "manhattan"):
+        features[row, 0] = huge * rng.choice([-1, 1])
+        features *= 1e-40 if case.objective != "blend" and rng.random() < 0.3 else 1
+    return replace(case, features=features, options=options)
 
 
 def _features(rng: np.random.Generator, metric: str, size: int) -> np.ndarray:

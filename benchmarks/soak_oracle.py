@@ -64,16 +64,25 @@ class Oracle:
             column: _in_order(Counter(labels[row] for row in self.rows))
             for column, labels in self.labels.items()
         }
+        # Only angles, and scores that cancel, are rounded by more than a tiny part of the value.
+        self.noise = 1e-12 if options["metric"] in ("cosine", "haversine") else 0.0
         self.distances = self._distances()
         self.typical = self._typical_distance()
         self.included = included = {int(row) for row in options.get("include", ())}
+        self.sign = -1 if case.objective in ("kmedoids", "kcenter") else 1  # values here are to be large
+        allowed = [row for row in self.rows if "candidates" not in options or options["candidates"][row]]
         self.values = {
-            rows: self._value(rows) for rows in combinations(self.rows, case.k) if included <= set(rows)
+            rows: self._value(rows) for rows in combinations(allowed, case.k) if included <= set(rows)
         }
         self._best_by_counts: dict[tuple[int, ...], float] = {}
         for rows, value in self.values.items():
             key = _flat(self.counts(rows))
             self._best_by_counts[key] = max(value, self._best_by_counts.get(key, -math.inf))
+
+    def equal(self, a: float, b: float) -> bool:
+        return math.isclose(
+            a, b, rel_tol=1e-9, abs_tol=1e-12 if self.case.objective == "score" else self.noise
+        )
 
     def counts(self, rows: tuple[int, ...]) -> PerGroup:
         found = {column: Counter(labels[row] for row in rows) for column, labels in self.labels.items()}
@@ -118,6 +127,13 @@ class Oracle:
 
     def _value(self, rows: tuple[int, ...]) -> float:
         objective, options = self.case.objective, self.case.options
+        if self.sign < 0:
+            nearest = [
+                min(self.distances.get((min(row, pick), max(row, pick)), 0) for pick in rows)
+                for row in self.rows
+            ]
+            weights = [float(options["weight"][row]) if "weight" in options else 1 for row in self.rows]
+            return -max(nearest) if objective == "kcenter" else -fmean(nearest, weights)
         distances = [self.distances[pair] for pair in combinations(rows, 2)]
         if objective == "maxmin" and len(self.included) < len(rows):
             distances = [self.distances[pair] for pair in combinations(rows, 2) if set(pair) - self.included]
@@ -132,7 +148,7 @@ class Oracle:
         worst, best, weight = min(merit.values()), max(merit.values()), options["diversity"]
         standing = (mean - worst) / (best - worst) if best > worst else 0
         return (1 - weight) * standing + weight * (
-            fmean(distances) / self.typical if self.typical > 1e-14 else 0
+            fmean(distances) / self.typical if self.typical > self.noise else 0
         )
 
     def _distances(self) -> dict[tuple[int, ...], float]:
@@ -142,7 +158,9 @@ class Oracle:
         kept = features[self.rows]
         if self.case.options["scale"] != "none" or metric == "gower":
             spread = kept.std(axis=0) if self.case.options["scale"] == "standard" else np.ptp(kept, axis=0)
-            features = (features - kept.min(axis=0)) / np.where(np.ptp(kept, axis=0) > 0, spread, 1)
+            features = (features - np.clip(0, kept.min(axis=0), kept.max(axis=0))) / np.where(
+                np.ptp(kept, axis=0) > 0, spread, 1
+            )
         return {
             (a, b): _distance(metric, features[a].tolist(), features[b].tolist())
             for a, b in combinations(self.rows, 2)
