@@ -22,7 +22,7 @@ def fasterpam_by_class(points: np.ndarray, seats: list[tuple[np.ndarray, int]], 
 
 
 def pbp_pmedian(matrix: np.ndarray, k: int, cap: float) -> tuple[float | None, float]:
-    """The proven optimum and the seconds, or None and the cap. It has a process of its own, so the cap holds."""
+    """The proven optimum and the seconds, or None and the cap. Its own process makes the cap hold."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe(duplex=False)
     process = context.Process(target=_solve, args=(theirs, matrix, k, cap), daemon=True)

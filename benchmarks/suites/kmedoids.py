@@ -129,8 +129,8 @@ def _published(session: Session, entries: list[dict[str, str]]) -> None:
     table = Table(
         session,
         "k-medoids: published instances",
-        f"`select` on the matrix of floored distances, warm, stopped at {figure(limit)} s. Values are sums. A "
-        "starred one is only the best known. The authors' times are from their hardware.",
+        f"`select` on the matrix of floored distances, warm, stopped at {figure(limit)} s. Values are "
+        "sums. A starred one is only the best known. The authors' times are from their hardware.",
         ["Instance", "Published", "Ours", "Gap", "Time", "Authors' time"],
     )
 
@@ -153,9 +153,7 @@ def _published(session: Session, entries: list[dict[str, str]]) -> None:
         print(f"\n- Published optima proven: {sum(np.isfinite(list(proofs.values())))} of {len(proofs)} run.")
     if pmed := [seconds for name, seconds in proofs.items() if name.startswith("pmed")]:
         target = session.judge(f"each in {PMED_SECONDS} s", max(pmed) <= PMED_SECONDS)
-        print(
-            f"- pmed instances proven in {PMED_SECONDS} s: {sum(s <= PMED_SECONDS for s in pmed)} of {len(pmed)} ({target})."
-        )
+        print(f"- The slowest of {len(pmed)} pmed instances took {duration(max(pmed))} ({target}).")
 
 
 def _run_job(data: Path, name: str, limit: float) -> tuple[float, float, float, int]:
@@ -172,7 +170,7 @@ def _jobs(session: Session) -> None:
     table = Table(
         session,
         "k-medoids: large jobs",
-        "Each in a process of its own, with `gap` at its target. Memory may be three times the data plus 1 GB.",
+        "Each in its own process, with `gap` at its target. Memory may be three times the data plus 1 GB.",
         ["Job", "Value under the whole quota", "Widest gap", "Time", "Peak memory", "Target"],
     )
 
@@ -194,7 +192,7 @@ def _exact_races(session: Session, entries: list[dict[str, str]]) -> None:
     table = Table(
         session,
         "k-medoids: beside pbp-pmedian",
-        f"Both get the matrix. The peer is stopped at {figure(cap)} s, and then counts as having taken that long.",
+        f"Both get the matrix. The peer is stopped at {figure(cap)} s, and then counts as that long.",
         ["Instance", "Ours", "pbp-pmedian", "Lead"],
     )
 
@@ -223,8 +221,8 @@ def _heuristic_races(session: Session) -> None:
     table = Table(
         session,
         "k-medoids: beside FasterPAM",
-        "No quota. FasterPAM's time includes its matrix (scikit-learn, float32), and both are medians over three "
-        "seeds. Our time limit is that time, or half of it from 10,000 rows.",
+        "No quota. FasterPAM's time includes its matrix (scikit-learn, float32), and both are medians "
+        "over three seeds. Our time limit is that time, or half of it from 10,000 rows.",
         ["Pool", "FasterPAM", "Its time", "Ours", "Our time", "Target"],
     )
 
@@ -257,7 +255,7 @@ def _accuracy(session: Session) -> None:
     table = Table(
         session,
         "Are the picks useful",
-        "Logistic regression is trained on k picks from four fifths of the pool, and scored on the other fifth. "
+        "Logistic regression is trained on k picks from four fifths of the pool, and scored on the rest. "
         f"Every method gives each class the same seats. Random is the mean of {RANDOM_DRAWS} draws. "
         f"Ours stop at {figure(limit)} s.",
         ["Pool", "kmedoids", "maxmin", "Stratified random", "FasterPAM in each class"],

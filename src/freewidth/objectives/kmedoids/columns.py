@@ -72,20 +72,27 @@ class ColumnStore:
         return self._most_entries // self.length
 
     def set_caps(self, caps: np.ndarray) -> Job[None]:
-        yield from self._costs.prepare()
         site_count = len(self._costs.site_rows)
         shelf, sample = _Shelf(site_count, caps), self._rng.permutation(site_count)[:_SAMPLED_SITES]
         yield from shelf.build(self._costs, self._workers, sample)
         self._shelf, self.length = shelf, 1 + shelf.used // len(sample)
 
-    def holding(self, sites: np.ndarray) -> Job[Columns]:
+    def holding(self, sites: np.ndarray, earlier: Columns | None = None) -> Job[Columns]:
+        """Columns for these sites. A caller's `earlier` ones serve even if the store has let them go."""
+        if earlier is not None and earlier.caps is self.caps and (earlier.starts[sites] >= 0).all():
+            return earlier
         shelf = self._shelf
         missing = sites[shelf.columns.starts[sites] < 0]
         if len(missing):
-            if shelf.used + len(missing) * self.length > 2 * self._most_entries:
-                shelf, missing = _Shelf(len(shelf.columns.starts), self.caps), sites
+            site_count = len(shelf.columns.starts)
+            if shelf.used + len(missing) * self.length > 1.3 * max(
+                self._most_entries, len(sites) * self.length
+            ):
+                shelf, missing = _Shelf(site_count, self.caps), sites
                 self._shelf = shelf
             # Memory is taken only as it is written to.
-            shelf.reserve(min(2 * self._most_entries, 2 * self.length * len(shelf.columns.starts)))
+            shelf.reserve(3 * min(self._most_entries, self.length * site_count))
             yield from shelf.build(self._costs, self._workers, missing)
+            if site_count > self.room and 2 * len(sites) > self.room:  # the likely sites have longer columns
+                self.length = max(self.length, shelf.columns.entries(sites) // len(sites))
         return shelf.columns

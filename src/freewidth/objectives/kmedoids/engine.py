@@ -1,6 +1,6 @@
 """The k-medoids engine: swaps for selections, and a Lagrangian branch and bound for proofs."""
 
-from collections import Counter
+from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -11,12 +11,22 @@ from freewidth.objectives.kmedoids import tree
 from freewidth.objectives.kmedoids.columns import ColumnStore
 from freewidth.objectives.kmedoids.copies import distinct_sites
 from freewidth.objectives.kmedoids.cutoff import Cutoff
-from freewidth.objectives.kmedoids.local_search import LocalSearch
+from freewidth.objectives.kmedoids.local_search import LocalSearch, counted
 from freewidth.objectives.kmedoids.objective import KMedoids
 from freewidth.objectives.kmedoids.root import Roots
 from freewidth.search.engine import LevelState, Proved
 
 _PATIENCE = 6  # walks in a row that find nothing, after which a level is left to its proof
+_WORTHWHILE, _RAPID = 2e-4, 5e-3  # shares of the cost that one walk saves
+
+
+@dataclass
+class _Walks:
+    """A walk can take far longer than the scheduler offers at first, so what it overdraws is paid off."""
+
+    credit: int = 0
+    failures: int = 0
+    is_gaining: bool = True
 
 
 class KMedoidsEngine:
@@ -31,7 +41,7 @@ class KMedoidsEngine:
             distinct_sites(objective.clients, objective.sites, objective.membership, objective.k)
         )
         # Both are keyed by the identity of a level's quota. A proof lives while some caller is running it.
-        self._failures: Counter[int] = Counter()
+        self._walks: dict[int, _Walks] = {}
         self._proofs: WeakValueDictionary[int, Shared[None]] = WeakValueDictionary()
 
     def improve(self, level: LevelState, start: np.ndarray, work: int) -> Job[None]:
@@ -42,17 +52,21 @@ class KMedoidsEngine:
         sites = yield from self._sites.result()
         if not search.is_fitted:
             yield from search.fit_caps(start)
-        while self._failures[key] < _PATIENCE and level.value < level.bound:
+        walks = self._walks.setdefault(key, _Walks())
+        walks.credit += work
+        while (
+            walks.failures < _PATIENCE
+            and level.value < level.bound
+            and (walks.credit > 0 or walks.is_gaining)
+        ):
             before, tries_all = level.value, len(sites) <= self._store.room
-            if self._failures[key] and tries_all and level.rows is not None:
-                start = search.kicked(level.rows, sites)
-            for done in self._walk(level, start, sites):
-                work -= done
-                yield done
-            self._failures[key] = 1 if level.value > before else self._failures[key] + 1
-            if level.rows is None or (work <= 0 and (tries_all or level.value < before * (1 - 0.005))):
+            if walks.failures and level.rows is not None:
+                start = search.kicked(level.rows, sites) if tries_all else level.rows
+            walks.credit -= yield from counted(self._walk(level, start, sites))
+            if level.rows is None:
                 return
-            start = level.rows
+            walks.failures = 1 if level.value > before * (1 - _WORTHWHILE) else walks.failures + 1
+            walks.is_gaining = not tries_all and level.value > before * (1 - _RAPID)
 
     def _walk(self, level: LevelState, start: np.ndarray, sites: np.ndarray) -> Job[None]:
         entrants = yield from self._search.near(start, sites)

@@ -5,12 +5,13 @@ import numpy as np
 from freewidth.arrays import largest, spans
 from freewidth.kernels.compiled import kernel, summing_step
 from freewidth.kernels.workers import Job, Workers
+from freewidth.objectives.coverage import Coverage
 from freewidth.objectives.kmedoids.costs import Costs
 from freewidth.quota.model import Membership, Quota
 from freewidth.quota.pick import feasible_counts
 
 _FIRST_REFRESH = 16
-_SEEDING_SAMPLE = 4000  # sites, besides ten for each seat
+_SEEDING_WORK = 60_000  # for each pick, which sets the size of the sample
 
 
 def build(
@@ -86,19 +87,17 @@ def _fill_savings(block: np.ndarray, places: np.ndarray, nearest: np.ndarray, sa
         savings[site] = _saving(block[places[site]], nearest)
 
 
-def seed(costs: Costs, included: np.ndarray, k: int, rng: np.random.Generator) -> Job[np.ndarray]:
+def seed(objective: Coverage, rng: np.random.Generator) -> Job[np.ndarray]:
     """Draw each pick from a sample of the sites, with a chance that grows with its distance from the rest."""
-    space, site_count = costs.space, len(costs.site_rows)
-    sites = np.setdiff1d(
-        rng.permutation(site_count)[: 2 * k + min(_SEEDING_SAMPLE, 60_000 // space.pair_work)], included
-    )
-    rows, chosen = costs.site_rows[sites], included.tolist()
-    places = costs.rows.searchsorted(rows).clip(max=costs.size - 1)
-    weights = np.where(costs.rows[places] == rows, costs.weights[places], 0.0)
+    space, included, k = objective.clients, objective.membership.included, objective.k
+    count = min(objective.space.size, 2 * k + _SEEDING_WORK // (space.pair_work + 10))
+    sites = np.setdiff1d(rng.choice(objective.space.size, count, replace=False), included)
+    rows, chosen = objective.sites[sites], included.tolist()
+    weights = objective.weights[rows]
     nearest, is_open, folded = np.full(len(sites), np.inf), np.ones(len(sites), np.bool_), 0
     while len(chosen) < k:
         for site in chosen[folded:]:
-            np.minimum(nearest, space.block(costs.site_rows[site : site + 1], rows)[0], out=nearest)
+            np.minimum(nearest, space.block(objective.sites[site : site + 1], rows)[0], out=nearest)
             yield 30_000 + len(rows) * space.pair_work
         folded = len(chosen)
         # The largest of chance over an exponential draw is a draw in proportion to the chances.

@@ -5,9 +5,8 @@ import numpy as np
 from freewidth.arrays import largest, spans, union
 from freewidth.deadline import Deadline
 from freewidth.kernels.workers import Job
-from freewidth.objectives.kmedoids.columns import ColumnStore
+from freewidth.objectives.kmedoids.columns import Columns, ColumnStore
 from freewidth.objectives.kmedoids.objective import KMedoids
-from freewidth.objectives.kmedoids.screens import takes_products
 from freewidth.objectives.kmedoids.swaps import descend
 from freewidth.quota.pick import rows_meeting
 from freewidth.search.engine import LevelState
@@ -28,11 +27,7 @@ class LocalSearch:
     def fit_caps(self, rows: np.ndarray) -> Job[None]:
         """Make the columns long enough for selections like this one."""
         costs, tuning, store = self._objective.costs, self._objective.tuning, self._store
-        depth = (
-            tuning.depth_of_products
-            if takes_products(costs.space, tuning) and not costs.is_cached
-            else tuning.depth
-        )
+        depth = tuning.depth_of_products if costs.takes_products else tuning.depth
         lowest, _ = yield from costs.ranked(rows, depth)
         caps = np.minimum(lowest[-1], 2 * lowest[0].sum())
         holds_all = store.room >= self._objective.space.size
@@ -46,13 +41,18 @@ class LocalSearch:
         return rows_meeting(membership, level.quota, objective.k, rows, None, self._deadline)
 
     def polish(
-        self, level: LevelState, start: np.ndarray, entrants: np.ndarray, refits: bool = False
-    ) -> Job[np.ndarray]:
+        self,
+        level: LevelState,
+        start: np.ndarray,
+        entrants: np.ndarray,
+        columns: Columns | None = None,
+        refits: bool = False,
+    ) -> Job[None]:
         """Mend a selection, swap until stuck, and hand it over if it looks better than the level's."""
         objective, membership, quota = self._objective, self._objective.membership, level.quota
         rows = self.mended(level, start) if objective.tuning.local_search else None
         if rows is None:
-            return start
+            return
         rules = Rules(
             objective.k,
             self._sets,
@@ -60,15 +60,14 @@ class LocalSearch:
             np.array(quota.floors),
             np.array(quota.caps),
         )
-        columns = yield from self._store.holding(union(rows, entrants))
+        columns = yield from self._store.holding(union(rows, entrants), columns)
         entrants = self._rng.permutation(entrants)
         rows, capped = yield from descend(columns, rules, rows, membership.included, entrants, columns.caps)
         if capped < -level.value - objective.slack(level.value):
             total = yield from objective.hand_over(level, rows)
             if refits and capped < total * (1 - _MISFIT):
-                del columns
+                columns = None  # its memory goes before the next are built
                 yield from self.fit_caps(rows)
-        return rows
 
     def near(self, rows: np.ndarray, sites: np.ndarray) -> Job[np.ndarray]:
         """As many of these sites as there is room for: the picks' neighbours, and others at random."""
@@ -92,3 +91,12 @@ class LocalSearch:
         entrants = np.setdiff1d(self._rng.choice(sites, min(len(movable), 3)), rows)
         leavers = self._rng.choice(movable, len(entrants), replace=False)
         return union(np.setdiff1d(rows, leavers), entrants)
+
+
+def counted(job: Job[object]) -> Job[int]:
+    """Run a job, and return the work that it took."""
+    total = 0
+    for work in job:
+        total += work
+        yield work
+    return total

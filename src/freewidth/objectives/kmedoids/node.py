@@ -10,13 +10,17 @@ from freewidth.arrays import largest
 from freewidth.kernels.workers import SLICE, Job, Workers
 from freewidth.objectives.kmedoids import relaxation
 from freewidth.objectives.kmedoids.columns import Columns
+from freewidth.objectives.kmedoids.entries import Entries
 from freewidth.objectives.kmedoids.relaxation import Ascent, Choice
-from freewidth.objectives.kmedoids.screens import Entries
 from freewidth.objectives.kmedoids.tuning import KMedoidsTuning
 from freewidth.search.rules import Rules
 
 _IN_USE = 0.003  # a smaller fraction is only the trace of an early choice
 _FIRST_STRIDE = 0.1
+_FIRST_ACTIVE = 6  # one site in this many takes part in the first round
+_BOX = 0.1  # of the way to its cap, as far as a multiplier may rise in one round
+_SET_SCALE = 1.5  # of a set's multipliers, in what one more pick would save
+_LEAST_SHARE = 0.02  # of a step in the running averages, which lengthen from round to round
 
 
 class Scales(NamedTuple):
@@ -30,6 +34,15 @@ class Priced(NamedTuple):
     bound: float  # no selection of the node costs less, rounding allowed for
     reduced_costs: np.ndarray  # what deciding each site the other way adds to that
     is_chosen: np.ndarray
+
+
+class _Round(NamedTuple):
+    """Where a round of steps began, and the value that it reached among its own sites."""
+
+    multipliers: np.ndarray
+    set_multipliers: np.ndarray
+    bound: float
+    reached: float
 
 
 @dataclass
@@ -51,6 +64,8 @@ class Node:
     stride: float = _FIRST_STRIDE
     active: int = 0  # how many sites take part in a round, if more than the least
     regions: int = 0
+    rounds: int = 0
+    last_round: _Round | None = None
     caps: np.ndarray | None = None  # of the columns that the ceilings were read from
 
     @classmethod
@@ -118,16 +133,15 @@ class Node:
         goal: float,
         enough: float,
         tuning: KMedoidsTuning,
-    ) -> Job[float]:
-        """A round of steps among the likeliest sites. Returns the value reached, which binds no other site."""
-        urgency = np.where(priced.is_chosen | self.in_use, 0.0, priced.reduced_costs)
-        self.active = max(self.active, 3 * self.rules.need + tuning.fewest_active, 1)
-        is_active = priced.is_chosen | self.in_use
-        is_active[largest(-urgency, self.active)] = True
+    ) -> Job[None]:
+        """A round of steps among the likeliest sites. Only the next pricing shows what it has gained."""
+        bound = self._react(priced.bound, goal)
+        is_active = self._likeliest(priced, tuning)
+        start = _Round(self.multipliers, self.set_multipliers, bound, bound)
         sites, rules = self.sites[is_active], self.rules.among(is_active)
         multipliers, size = self.multipliers, len(self.multipliers)
         # Steps stay in a box, so that most entries can be left out.
-        highs = multipliers + tuning.room * (columns.caps - multipliers) + 0.01 * scales.clients
+        highs = multipliers + _BOX * (columns.caps - multipliers) + 0.01 * scales.clients
         highs = np.minimum(highs, np.minimum(columns.caps, self.ceilings))
         entries = Entries.empty(len(sites), listed := columns.entries(sites))
         relaxation.trim(columns, sites, highs, entries)
@@ -139,7 +153,7 @@ class Node:
             np.append(self.direction, self.set_direction),
             self.fractions[is_active],
             np.append(highs, np.where(is_relaxed, np.inf, 0.0)),
-            np.append(scales.clients, is_relaxed * (tuning.side * scales.seat)),
+            np.append(scales.clients, is_relaxed * (_SET_SCALE * scales.seat)),
             np.concatenate([np.ones(size), rules.floors, -rules.caps]),
             *np.empty((2, size + is_relaxed.size)),
         )
@@ -147,7 +161,7 @@ class Node:
             Choice.empty(rules, self.column),
             int(entries.starts[-1]) + 5 * size + 40 * len(sites),
         )
-        left, value = tuning.steps, -math.inf
+        left, value = min(tuning.steps, 30 + 8 * self.rounds), -math.inf
         while left and value < enough:
             steps, is_fresh = min(left, max(4, SLICE // step_work)), not ascent.fractions.any()
             value, self.stride = relaxation.ascend(
@@ -160,7 +174,7 @@ class Node:
                 enough,
                 steps,
                 is_fresh,
-                (tuning.alpha, tuning.red, tuning.green, tuning.top),
+                max(_LEAST_SHARE, 0.5 / (3 + self.rounds)),
             )
             left -= steps
             yield steps * step_work
@@ -168,7 +182,43 @@ class Node:
         self.direction, self.set_direction = ascent.direction[:size], ascent.direction[size:].reshape(2, -1)
         self.fractions = np.zeros(len(self.sites))
         self.fractions[is_active] = ascent.fractions
-        return value
+        self.last_round = start._replace(reached=value)
+
+    def _react(self, bound: float, goal: float) -> float:
+        """Use more sites if the others undid the last round's gain, and go back if the bound fell."""
+        if (last := self.last_round) is None:
+            return bound
+        gained, lost = bound - last.bound, last.reached - bound
+        if lost > max(gained, 0.05 * (goal - bound)):
+            self.active = min(len(self.sites), self.active * 3 // 2)
+        elif lost <= gained / 10:
+            self.active = self.active * 5 // 6
+        if gained < 0 and goal > last.bound:
+            share = 0.5 * (goal - last.bound) / (goal - bound)
+            self.multipliers = last.multipliers + share * (self.multipliers - last.multipliers)
+            self.set_multipliers = last.set_multipliers + share * (
+                self.set_multipliers - last.set_multipliers
+            )
+            self.stride /= 2
+            return last.bound + share * gained  # at least, as the bound is concave
+        return bound
+
+    def _likeliest(self, priced: Priced, tuning: KMedoidsTuning) -> np.ndarray:
+        self.active = max(
+            self.active or len(self.sites) // _FIRST_ACTIVE, 3 * self.rules.need + tuning.fewest_active, 1
+        )
+        self.rounds += 1
+        return self.draw(priced, self.active, np.random.default_rng(self.rounds))
+
+    def draw(self, priced: Priced, count: int, rng: np.random.Generator) -> np.ndarray:
+        """A mask: the sites in use, and a draw that favours low reduced costs (the lowest huddle)."""
+        if count >= len(self.sites):
+            return np.ones(len(self.sites), np.bool_)
+        is_drawn = priced.is_chosen | self.in_use
+        order = np.argsort(np.where(is_drawn, -np.inf, priced.reduced_costs))
+        keys = np.arange(len(order)) ** 1.5 * rng.exponential(size=len(order))
+        is_drawn[order[largest(-keys, count)]] = True
+        return is_drawn
 
     def rounded(self) -> np.ndarray:
         """The sites with the largest fractions, and the open ones. They may break the relaxed columns."""

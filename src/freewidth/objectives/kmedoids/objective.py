@@ -1,4 +1,4 @@
-"""The weighted sum of the distances from each row to its nearest pick (k-medoids, or the p-median problem)."""
+"""The weighted sum of the distances from each row to its nearest pick (the p-median problem)."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,7 +28,7 @@ class KMedoids(Coverage):
         return 0.0 - finish(self._total(rows))
 
     def hand_over(self, level: LevelState, rows: np.ndarray) -> Job[float]:
-        """Give a level a selection, and return its cost. Valuing it first lets the clock be read meanwhile."""
+        """Give a level a selection, and return its cost. It is valued here, so the clock is read."""
         total = yield from self._total(np.sort(rows))
         level.add_solution(rows)
         return total
@@ -40,7 +40,7 @@ class KMedoids(Coverage):
     def _total(self, rows: np.ndarray) -> Job[float]:
         rows = np.array(rows, np.int64)
         if (total := self._last_total.get(rows.tobytes())) is None:
-            total = float((yield from self.costs.ranked(rows, 1))[0].sum())
+            total = yield from self.costs.total(rows)
             self._last_total.clear()
             self._last_total[rows.tobytes()] = total
         return total
@@ -59,7 +59,7 @@ class KMedoids(Coverage):
         return float(self.weights.sum())
 
     def rounding_error(self, value: float, rows: np.ndarray | None) -> float:
-        """Each distance is off by no more than the mean distance would be, on average."""
+        """Error is concave in the distance, so the mean distance's error bounds the mean error."""
         return self._total_weight * self.clients.rounding_error(abs(value) / self._total_weight, 1)
 
     def in_units(self, value: float) -> float:
@@ -72,7 +72,7 @@ class KMedoids(Coverage):
     def quick_start(self, workers: Workers, rng: np.random.Generator, work: int) -> Job[np.ndarray | None]:
         if self._greedy_work <= min(work // 4, self.tuning.most_for_greedy):
             return None
-        return (yield from greedy.seed(self.costs, self.membership.included, self.k, rng))
+        return (yield from greedy.seed(self, rng))
 
     def greedy(self, workers: Workers, quota: Quota | None = None) -> Job[np.ndarray | None]:
         """None on a pool so large that reading every distance would hold up the search."""

@@ -14,8 +14,13 @@ import numpy as np
 from freewidth.kernels.bitset import at
 from freewidth.kernels.compiled import kernel, step, summing_step
 from freewidth.objectives.kmedoids.columns import Columns
-from freewidth.objectives.kmedoids.screens import Entries
+from freewidth.objectives.kmedoids.entries import Entries
 from freewidth.search.rules import Rules, is_closed, spare_seats
+
+_AFTER_GAIN, _AFTER_LOSS, _AFTER_OVERSHOOT = 1.1, 0.992, 0.8  # factors on the stride
+_OVERSHOOT = 5.0  # a loss of this many gaps
+_LONGEST_STRIDE = 2.0
+_LONGEST_STEP = 1e6  # keeps a vanishing direction from making a step infinite
 
 
 class Choice(NamedTuple):
@@ -76,7 +81,7 @@ def trim(columns: Columns, sites: np.ndarray, highs: np.ndarray, entries: Entrie
 
 @step
 def _sift(heap: np.ndarray, prices: np.ndarray, place: int, size: int) -> None:
-    item, hole = heap[place], np.int64(place)
+    item, hole = heap[place], int(place)
     while 2 * hole + 1 < size:
         left, right = 2 * hole + 1, min(2 * hole + 2, size - 1)
         child = right if prices[at(heap[at(right)])] < prices[at(heap[at(left)])] else left
@@ -189,7 +194,7 @@ def ascend(
     enough: float,
     steps: int,
     is_fresh: bool,
-    P: tuple,
+    most_share: float,
 ) -> tuple[float, float]:
     """Step towards the value `goal`, until `enough` is reached. Returns the value and the next stride.
 
@@ -208,11 +213,13 @@ def ascend(
             for i in range(len(centre)):
                 centre[i] = trial[i]
         gg, gv, vv = _products(ascent)
-        if count:
-            stride = min(stride * (P[1] if not is_better else P[2] if gv >= 0 else 1.0), P[3])
+        if count and not is_better:
+            stride *= _AFTER_OVERSHOOT if best - value > _OVERSHOOT * (goal - best) else _AFTER_LOSS
+        elif count and gv >= 0:
+            stride = min(stride * _AFTER_GAIN, _LONGEST_STRIDE)
         # The share that makes the direction shortest, within limits.
         share = (vv - gv) / (gg - 2 * gv + vv) if gg - 2 * gv + vv > 0 else 1.0
-        share = 1.0 if is_fresh and not count else min(max(share, P[0] / 10), P[0])
+        share = 1.0 if is_fresh and not count else min(max(share, most_share / 10), most_share)
         vv = _blend(ascent, share)
         for site in range(len(ascent.fractions)):
             ascent.fractions[site] *= 1 - share
@@ -220,7 +227,7 @@ def ascend(
             ascent.fractions[site] += share
         if best >= enough or vv <= 0:
             break
-        length = min(stride * (goal - best) / vv, 1e6)
+        length = min(stride * (goal - best) / vv, _LONGEST_STEP)
     return best, stride
 
 

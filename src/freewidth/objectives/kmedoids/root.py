@@ -5,20 +5,22 @@ from itertools import count
 
 import numpy as np
 
-from freewidth.arrays import largest, union
+from freewidth.arrays import union
 from freewidth.kernels.workers import Job, Workers
+from freewidth.objectives.kmedoids.boxes import Boxes
 from freewidth.objectives.kmedoids.columns import Columns, ColumnStore
 from freewidth.objectives.kmedoids.cutoff import Cutoff
-from freewidth.objectives.kmedoids.local_search import LocalSearch
+from freewidth.objectives.kmedoids.local_search import LocalSearch, counted
 from freewidth.objectives.kmedoids.node import Node, Priced, Scales
 from freewidth.objectives.kmedoids.objective import KMedoids
 from freewidth.objectives.kmedoids.relaxation import fill_prices
 from freewidth.search.engine import LevelState
 from freewidth.search.rules import Rules
 
-_SAMPLED_PRICINGS = 3  # before each pricing of every site
+_FULL_PRICING = 3  # one pricing in this many takes every site
+_FIRST_GAP = 0.06  # of the best cost: a guess, until sites outside the core are priced
+_CORE_GAP = 0.3  # of the whole gap
 _STALL = 0.2  # of the gap, from one such pricing to the next
-TRACE = lambda *a: None
 
 
 class Roots:
@@ -80,36 +82,44 @@ class Roots:
 
     def solve(self, cutoff: Cutoff, root: Node, scales: Scales) -> Job[Node]:
         """Raise the bound until it stalls, and until the sites that stay in doubt fit in memory."""
-        site_count, store = len(root.sites), self._store
-        core = np.zeros(0, np.int64)
+        site_count = len(root.sites)
+        if site_count > self._room(root):
+            root = yield from self._narrow(cutoff, root, scales)
+        if root.bound < cutoff.cost and len(root.sites) <= self._room(root):
+            yield from self._ascend(cutoff, root, scales, None, len(root.sites) == site_count)
+        return root
+
+    def _narrow(self, cutoff: Cutoff, root: Node, scales: Scales) -> Job[Node]:
+        """Find multipliers on a core of the sites, price the others, and draw a better core."""
+        assert cutoff.level.rows is not None
+        site_count, store, tuning = len(root.sites), self._store, self._objective.tuning
+        core = yield from self._search.near(cutoff.level.rows, root.sites)
+        core = union(core, self._rng.choice(root.sites, max(0, store.room - len(core)), replace=False))
+        gap = min(_FIRST_GAP * cutoff.best, cutoff.best + cutoff.level.bound)
         for turn in count(1):
-            if root.bound >= cutoff.cost or len(root.sites) <= self._room(root):
-                break
-            assert cutoff.level.rows is not None
-            if not len(core):
-                core = yield from self._search.near(cutoff.level.rows, root.sites)
-                core = union(
-                    core, self._rng.choice(root.sites, max(0, store.room - len(core)), replace=False)
-                )
             part = root.among(_mask(root.sites, union(core, cutoff.level.rows)))
-            yield from self._ascend(cutoff, part, scales, is_whole=False)
+            yield from self._ascend(cutoff, part, scales, gap, False)
             root = _with_state(root, part)
-            sample = self._sample(root, part, is_due=turn % (_SAMPLED_PRICINGS + 1) == 0)
+            sample = self._sample(root, part, is_due=turn % _FULL_PRICING == 0)
             prices = yield from self._stream_prices(sample)
             priced = sample.priced(prices)
-            TRACE("streamed", len(sample.sites), priced.bound / cutoff.best, cutoff.best)
-            core = self._next_core(sample, priced)
-            if sample is root:
-                has_stalled = priced.bound - root.bound < _STALL * (cutoff.best - priced.bound)
-                self._record(cutoff, root, priced, prices, len(root.sites) == site_count)
-                root = root.among(priced.is_chosen | (priced.bound + priced.reduced_costs < cutoff.cost))
-                if has_stalled and len(root.sites) * store.length <= self._objective.tuning.most_in_a_tree:
-                    break
-        if root.bound < cutoff.cost:
-            yield from self._ascend(
-                cutoff, root, scales, is_whole=True, is_shared=len(root.sites) == site_count
-            )
-        return root
+            gap = min(gap, cutoff.best - priced.bound)
+            core = sample.sites[sample.draw(priced, self._room(root), self._rng)]
+            if sample is not root:
+                continue
+            has_stalled = priced.bound - root.bound < _STALL * (cutoff.best - priced.bound)
+            self._record(cutoff, root, priced, prices, len(root.sites) == site_count)
+            kept = priced.is_chosen | (priced.bound + priced.reduced_costs < cutoff.cost)
+            if 2 * np.count_nonzero(kept) < len(kept):  # until then, its prices serve the other levels
+                root = root.among(kept)
+            fits_a_tree = np.count_nonzero(kept) * store.length <= tuning.most_in_a_tree
+            if (
+                root.bound >= cutoff.cost
+                or np.count_nonzero(kept) <= self._room(root)
+                or (has_stalled and fits_a_tree)
+            ):
+                break
+        return root if len(root.sites) < len(kept) else root.among(kept)
 
     def _room(self, root: Node) -> int:
         return max(self._store.room, 3 * root.rules.need)
@@ -124,50 +134,60 @@ class Roots:
                 self._latest = replace(root), prices
 
     def _ascend(
-        self, cutoff: Cutoff, node: Node, scales: Scales, is_whole: bool, is_shared: bool = False
+        self, cutoff: Cutoff, node: Node, scales: Scales, gap: float | None, is_shared: bool
     ) -> Job[None]:
-        """Rounds of steps. The bound counts only if the node has every site that is still in doubt."""
-        tuning, best, reached, stalled = self._objective.tuning, -np.inf, -np.inf, 0
-        for turn in count():
-            columns = yield from self._store.holding(node.sites)
+        """Rounds of steps. A core, whose bound proves nothing, comes with the `gap` of the whole level."""
+        tuning, best, stalled, credit, columns = self._objective.tuning, -np.inf, 0, 0, None
+        is_whole, first_round = gap is None, node.rounds
+        stall, patience = tuning.root_stall, tuning.root_patience
+        stall, patience = (stall, patience) if is_whole else (2 * stall, patience // 2)
+        node.last_round = None
+        while True:
+            columns = yield from self._store.holding(node.sites, columns)
             priced, prices = yield from node.price(self._workers, columns)
             if is_whole:
                 self._record(cutoff, node, priced, prices, is_shared)
             in_doubt = np.count_nonzero(priced.bound + priced.reduced_costs < cutoff.cost)
-            TRACE(
-                turn,
-                f"{1 - priced.bound / cutoff.best:.2e} {1 - reached / cutoff.best:.2e} {cutoff.best} active {node.active} doubt {in_doubt} stride {node.stride:.2g} len {self._store.length}",
-            )
-            if reached - priced.bound > max(priced.bound - best, 0.05 * (cutoff.best - priced.bound)):
-                node.active = min(len(node.sites), node.active * 3 // 2)  # the others undid most of the gain
-            stall = tuning.root_stall * (1 if is_whole else 3)
             stalled = stalled + 1 if priced.bound - best < stall * (cutoff.best - priced.bound) else 0
             best = max(best, priced.bound)
-            patience = tuning.root_patience if is_whole else tuning.root_patience // 2
             if best >= cutoff.cost or stalled >= patience or (is_whole and in_doubt <= 2 * node.rules.need):
                 return
-            reached = yield from node.ascend(columns, priced, scales, cutoff.best, cutoff.enough, tuning)
-            del columns
-            if turn % 2:
-                entrants = node.sites[
-                    largest(np.where(priced.is_chosen, 0, -priced.reduced_costs), node.active)
-                ]
-                yield from self._search.polish(cutoff.level, node.rounded(), entrants)
-            yield from widen(self._store, node, scales, cutoff.best - best)
+            if gap is not None and node.rounds > first_round and cutoff.best - best < _CORE_GAP * gap:
+                return  # to go on would fit the multipliers to the core, at the expense of the other sites
+            credit += (
+                yield from counted(node.ascend(columns, priced, scales, cutoff.best, cutoff.enough, tuning))
+            ) // 2
+            if credit > 0:
+                entrants = node.sites[node.draw(priced, node.active, self._rng)]
+                credit -= yield from counted(
+                    self._search.polish(cutoff.level, node.rounded(), entrants, columns)
+                )
+            yield from widen(self._store, node, scales, max(cutoff.best - best, gap or 0.0))
 
     def _sample(self, root: Node, part: Node, is_due: bool) -> Node:
         """The sites to price next: all, if that is quick or due."""
-        costs = self._objective.costs
-        each = (costs.screen.site_work if costs.screen else costs.measuring_work) + 5 * self._store.length
-        affordable = self._objective.tuning.pricing_work // each
+        affordable = self._objective.tuning.pricing_work // self._pricing_work
         if is_due or len(root.sites) <= 2 * affordable:
             return root
         return root.among(_mask(root.sites, union(part.sites, self._rng.choice(root.sites, affordable))))
 
+    @property
+    def _pricing_work(self) -> int:
+        """For one site whose column is not kept."""
+        return self._objective.costs.listing_work + self._store.length
+
     def _stream_prices(self, node: Node) -> Job[np.ndarray]:
         """Prices of sites whose columns are too many to keep."""
-        multipliers, parts = node.multipliers, []
-        scan = self._objective.costs.below(self._workers, node.sites, multipliers)
+        costs, multipliers, parts = self._objective.costs, node.multipliers, []
+        if isinstance(costs.screen, Boxes) and costs.space.is_euclidean:
+            rows, price = costs.site_rows[node.sites], costs.screen.pricing(multipliers)
+            order, prices = costs.screen.neighbourly_order(rows), np.empty(len(rows))
+            parts = yield from self._workers.sweep(
+                lambda span: price(rows[order[span]]), len(rows), self._pricing_work
+            )
+            prices[order] = np.concatenate(parts)
+            return prices
+        scan = costs.below(self._workers, node.sites, multipliers)
         while scan:
             found, work = scan.advance()
             for batch, entries in found:
@@ -179,21 +199,12 @@ class Roots:
             yield work
         return np.concatenate(parts)
 
-    def _next_core(self, node: Node, priced: Priced) -> np.ndarray:
-        """The sites in use, and a draw that favours low reduced costs. The very lowest are all neighbours."""
-        is_kept = priced.is_chosen | node.in_use
-        ranks = np.empty(len(node.sites))
-        ranks[np.argsort(np.where(is_kept, -np.inf, priced.reduced_costs))] = np.arange(1, len(ranks) + 1)
-        keys = np.where(is_kept, np.inf, 1 / (ranks**1.5 * self._rng.exponential(size=len(ranks))))
-        return node.sites[largest(keys, self._room(node))]
-
 
 def widen(store: ColumnStore, node: Node, scales: Scales, gap: float) -> Job[None]:
     """Lengthen the columns if their caps hold back multipliers that could close much of the gap."""
     caps = store.caps
     is_held = (node.multipliers >= caps) & (caps < node.ceilings)
     if np.dot(node.direction[is_held].clip(min=0), scales.clients[is_held]) > gap:
-        TRACE("widen", is_held.sum())
         is_near = node.multipliers >= caps - 0.05 * scales.clients
         yield from store.set_caps(caps + is_near * 0.3 * np.maximum(caps, scales.clients))
 

@@ -21,7 +21,7 @@ _DEPTH = 4
 def swap_within_radius(
     objective: Coverage, workers: Workers, quota: Quota, rows: np.ndarray, radius: float
 ) -> Job[np.ndarray]:
-    """Ascending rows with a smaller sum of distances, or `rows` itself. Both meet the quota and the radius."""
+    """Ascending rows with a smaller sum of distances, or `rows` itself. Both keep quota and radius."""
     costs, rng, membership = Costs(objective, _TUNING), np.random.default_rng(0), objective.membership
     store, size = ColumnStore(costs, workers, rng, _TUNING.most_entries), objective.space.size
     rules = Rules.of(membership, quota, objective.k, np.arange(size))
@@ -32,7 +32,9 @@ def swap_within_radius(
         # The last bits of a distance depend on how it is summed, so a client's own pick gets some room.
         caps = np.maximum(np.minimum(lowest[-1], radius * costs.weights), lowest[0] * (1 + 1e-14))
         yield from store.set_caps(np.nextafter(caps, np.inf))
-        entrants = rng.permutation(size)[: max(1, min(store.room, _MOST_WORK // costs.measuring_work))]
+        entrants = rng.permutation(size)[
+            : max(1, min(store.room, _MOST_WORK // (costs.listing_work + 10 * store.length)))
+        ]
         columns = yield from store.holding(union(picks, entrants))
         # To leave a client unlisted costs more than any swap can save.
         unlisted = np.full(costs.size, 2 * total)
