@@ -5,7 +5,6 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 
 import freewidth as fw
-from freewidth.analysis import diagnostics as measures
 
 
 def plain_heuristics(distances, groups, floors, k, combine):
@@ -76,10 +75,11 @@ def test_the_cost_exponent_of_a_worked_example(public_data):
     )
 
 
-def test_a_large_pool_says_what_was_sampled_and_left_out(monkeypatch):
-    monkeypatch.setattr(measures, "MAX_BASELINE_DISTANCES", 1000)
+def test_a_large_pool_says_what_was_sampled_and_left_out():
     points = np.random.default_rng(0).normal(size=(2500, 2))
-    found = fw.measure(points, 3, group=np.arange(2500) % 2, objective="maxsum", diagnostics=True).diagnostics
+    found = fw.measure(
+        points, 120, group=np.arange(2500) % 2, objective="maxsum", diagnostics=True, gap=0.5
+    ).diagnostics
     assert found["alignment"]["group"] == pytest.approx(1, abs=0.01)
     assert found["optima"] is None and found["levels"][1]["greedy"] is None
     notes = " ".join(found["notes"])

@@ -1,6 +1,11 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
+
+from freewidth.bulk.dispatch import run_all
+from freewidth.bulk.pacing import Pacing
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +24,11 @@ def table():
 
 
 @pytest.fixture
-def eager_workers(monkeypatch):
-    """Start the worker processes however little work there is."""
-    monkeypatch.setattr("freewidth.bulk.dispatch.WORTH_STARTING_SECONDS", -np.inf)
-    monkeypatch.setattr("freewidth.bulk.dispatch.POLL_SECONDS", 0.001)
+def paced(monkeypatch):
+    """Has `fw.measure` pass a pacing of the test's own."""
+
+    def pace(**waits):
+        for module in ("batch", "resample"):
+            monkeypatch.setattr(f"freewidth.bulk.{module}.run_all", partial(run_all, pacing=Pacing(**waits)))
+
+    return pace

@@ -88,9 +88,9 @@ def test_diagnostics_add_the_findings(table):
     assert json.loads(json.dumps(batch.summary, allow_nan=False))["findings"]
 
 
-def test_an_interrupted_batch_keeps_its_finished_curves(table, monkeypatch):
+def test_an_interrupted_batch_keeps_its_finished_curves(table, paced):
     whole = fw.measure(table, **OPTIONS)
-    monkeypatch.setattr("freewidth.bulk.dispatch.POLL_SECONDS", 0)
+    paced(poll=0)
 
     def press_ctrl_c(progress):
         if progress.closed >= 7:

@@ -77,11 +77,13 @@ def test_results_equal_the_local_run_although_a_worker_is_killed(table, cluster)
     assert fw.measure(table[:40], scheduler=cluster.address, **options) == fw.measure(table[:40], **options)
 
 
-def test_an_unfit_cluster_is_refused_and_a_lost_one_leaves_the_finished_pools(table, cluster, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr("freewidth.bulk.cluster.WORKER_WAIT_SECONDS", 0.2)
-        with pytest.raises(fw.InputError, match="dask worker"):
-            fw.measure(table, scheduler=cluster.address, **OPTIONS)
+def test_an_unfit_cluster_is_refused_and_a_lost_one_leaves_the_finished_pools(
+    table, cluster, monkeypatch, paced
+):
+    paced(waiting_for_a_worker=0.2)
+    with pytest.raises(fw.InputError, match="dask worker"):
+        fw.measure(table, scheduler=cluster.address, **OPTIONS)
+    paced()
     cluster.add_workers(1)
     with monkeypatch.context() as patch:
         patch.setattr("freewidth.bulk.cluster.__version__", "0.0.0")
@@ -101,9 +103,9 @@ def test_an_unfit_cluster_is_refused_and_a_lost_one_leaves_the_finished_pools(ta
     assert len(outcome.answers) + len(outcome.failures) == 500
 
 
-def test_an_unreachable_scheduler_is_one_clear_error(table, monkeypatch):
+def test_an_unreachable_scheduler_is_one_clear_error(table, paced):
     pytest.importorskip("distributed", reason="needs the dask extra")
-    monkeypatch.setattr("freewidth.bulk.cluster.CONNECT_SECONDS", 0.3)
+    paced(connecting=0.3)
     with socket.socket() as reserved:  # bound but not listening, so that nothing else can answer there
         reserved.bind(("127.0.0.1", 0))
         port = reserved.getsockname()[1]

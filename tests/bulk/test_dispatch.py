@@ -12,8 +12,13 @@ import freewidth as fw
 from freewidth.bulk.backlog import Pools
 from freewidth.bulk.dispatch import run_all
 from freewidth.bulk.local import LocalWorkers
+from freewidth.bulk.pacing import Pacing
 from freewidth.options import SolveParameters
 
+EAGER = {
+    "worth_starting": -float("inf"),
+    "poll": 0.001,
+}  # worker processes start however little work there is
 OPTIONS = {"k": 5, "group": "team", "by": "site"}
 
 
@@ -29,7 +34,8 @@ def test_results_are_the_same_on_threads(table, objective):
     assert batch == fw.measure(table, objective=objective, workers=1, **OPTIONS)
 
 
-def test_results_are_the_same_on_processes(table, eager_workers):
+def test_results_are_the_same_on_processes(table, paced):
+    paced(**EAGER)
     expected = fw.measure(table, workers=1, **OPTIONS)
     assert fw.measure(table, workers=2, **OPTIONS) == expected
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as processes:
@@ -43,20 +49,20 @@ def test_quick_work_stays_in_this_process():
     assert set(outcome.answers.values()) == {os.getpid()}
 
 
-def test_slow_work_is_shared_with_a_second_process(monkeypatch):
-    monkeypatch.setattr("freewidth.bulk.dispatch.WORTH_STARTING_SECONDS", 0.1)
+def test_slow_work_is_shared_with_a_second_process():
     outcome = run_all(
         lambda pool, parameters: time.sleep(0.03) or os.getpid(),
         numbered(20),
         SolveParameters(workers=2),
         None,
         None,
+        Pacing(worth_starting=0.1),
     )
     assert len(outcome.answers) == 20
     assert len(set(outcome.answers.values())) == 2
 
 
-def test_this_process_does_it_all_where_no_other_can_start(eager_workers, monkeypatch):
+def test_this_process_does_it_all_where_no_other_can_start(monkeypatch):
     def refuse(count):
         raise OSError("no semaphores")
 
@@ -67,13 +73,13 @@ def test_this_process_does_it_all_where_no_other_can_start(eager_workers, monkey
         SolveParameters(workers=2),
         None,
         None,
+        Pacing(**EAGER),
     )
     assert outcome.answers == {pool: pool for pool in range(9)}
 
 
 @pytest.mark.parametrize("deadline", [1.0, -1.0])
-def test_every_pool_runs_once_with_one_thread_and_the_whole_limit(monkeypatch, deadline):
-    monkeypatch.setattr("freewidth.bulk.chunk.CHUNK_DEADLINE", deadline)
+def test_every_pool_runs_once_with_one_thread_and_the_whole_limit(deadline):
     seen = []
     with ThreadPoolExecutor(2) as threads:
         parameters = SolveParameters(time_limit=7.0, workers=2, seed=5)
@@ -83,6 +89,7 @@ def test_every_pool_runs_once_with_one_thread_and_the_whole_limit(monkeypatch, d
             parameters,
             threads,
             None,
+            Pacing(chunk_deadline=deadline),
         )
     assert sorted(seen) == list(range(300))
     assert outcome.answers == {

@@ -46,8 +46,8 @@ def test_a_caps_curve_resamples_its_free_cap():
     assert found["settled"] == 12
 
 
-def test_an_interrupt_keeps_the_curve_and_the_finished_subsamples(monkeypatch):
-    monkeypatch.setattr("freewidth.bulk.dispatch.POLL_SECONDS", 0)
+def test_an_interrupt_keeps_the_curve_and_the_finished_subsamples(paced):
+    paced(poll=0)
 
     def press_ctrl_c(progress):
         if progress.total == 12 and progress.closed >= 5:

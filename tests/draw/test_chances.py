@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import linprog
 
 from freewidth.deadline import Deadline
-from freewidth.draw import lots, narrowing, several_columns
+from freewidth.draw import narrowing, several_columns
 from freewidth.draw.lots import draw
 from freewidth.pool.model import Grouping, Pool
 from freewidth.quota.membership import membership_of
@@ -118,9 +118,10 @@ def tight_case(seed):
 
 def test_chances_are_leximin_where_split_seats_would_score_higher(monkeypatch):
     faces = []
-    monkeypatch.setattr(narrowing, "_KINDS_AT_FIRST", 0)
     monkeypatch.setattr(
-        several_columns, "narrowed", lambda *given: faces.append(narrowing.narrowed(*given)) or faces[-1]
+        several_columns,
+        "narrowed",
+        lambda *given: faces.append(narrowing.narrowed(*given, kinds_at_first=0)) or faces[-1],
     )
     for seed in (406, 494, 525, 572, 575, 602, 687, 709, 895, 914, 933, 940):
         compare(tight_case(seed))
@@ -183,11 +184,12 @@ def test_frequencies_of_the_mix_agree_with_its_chances(columns):
 
 
 @pytest.mark.parametrize("looks", [0, 2, 5, 10, 20, 40])
-def test_out_of_time_the_chances_are_those_of_the_mix_and_the_bound_holds(looks, monkeypatch):
-    monkeypatch.setattr(lots, "SECONDS_AT_LEAST", 0)
+def test_out_of_time_the_chances_are_those_of_the_mix_and_the_bound_holds(looks):
     for seed in range(300, 312):
         case, left = Case(seed, columns=3), iter([9.0] * looks)
         if best := case.best_selections():
-            drawn = case.draw(deadline=Deadline(lambda left=left: next(left, 0.0)), best=np.array(best[0]))
+            drawn = case.draw(
+                deadline=Deadline(lambda left=left: next(left, 0.0)), best=np.array(best[0]), least_seconds=0
+            )
             assert tuple(drawn.rows) in best and drawn.chances.sum() == pytest.approx(case.k)
             assert drawn.bound >= case.draw().smallest - 1e-9

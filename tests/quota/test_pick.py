@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 from freewidth.pool.model import Grouping, Pool
-from freewidth.quota import pick, program
 from freewidth.quota.membership import membership_of
-from freewidth.quota.model import Quota
+from freewidth.quota.model import PickTuning, Quota
 from freewidth.quota.pick import Ranking, feasible_counts, rule_nothing_out
 
 
@@ -45,22 +44,20 @@ def test_cells_hold_the_rows_that_agree_in_every_column():
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_runs_and_cores_find_the_best_total(seed, monkeypatch):
-    monkeypatch.setattr(program, "SOLVED_WHOLE", 0)
-    monkeypatch.setattr(program, "FIRST_CORE", 0.1)
+def test_runs_and_cores_find_the_best_total(seed):
     rng = np.random.default_rng(seed)
     membership, gains = membership_for(rng.integers(0, 2, (5, 14)), 14), rng.integers(-5, 9, 14) / 10
     floors = np.minimum(membership.set_sizes, rng.choice([1, 2, 2, 2], membership.set_count))
     quota = Quota(floors, np.full(membership.set_count, 4))
     every = map(np.array, combinations(range(14), 4))
     totals = [gains[rows].sum() for rows in every if quota.admits(membership.counts(rows))]
-    rows = best_pick(membership, quota, 4, gains, rng.permutation(14))
+    rows = best_pick(membership, quota, 4, gains, rng.permutation(14), solved_whole=0, first_core=0.1)
     assert (rows is None) == (not totals)
     assert rows is None or (quota.admits(membership.counts(rows)) and gains[rows].sum() > max(totals) - 1e-12)
 
 
-def best_pick(membership, quota, k, gains, lottery):
-    return Ranking.of(membership, k, gains, lottery).best(quota)
+def best_pick(membership, quota, k, gains, lottery, **tuning):
+    return Ranking.of(membership, k, gains, lottery, PickTuning(**tuning)).best(quota)
 
 
 def test_feasibility_and_best_pick_agree_with_enumeration():
@@ -95,14 +92,13 @@ def test_rows_already_taken_are_honoured():
         assert counts is None or (counts >= taken).all()
 
 
-def test_trimming_large_cells_changes_nothing(monkeypatch):
+def test_trimming_large_cells_changes_nothing():
     rng = np.random.default_rng(1)
     membership = membership_for([rng.choice(4, 3000, p=[0.7, 0.2, 0.09, 0.01])], 3000, [5, 9])
     quota = Quota(np.array([0, 3, 4, 5]), np.array([6, 20, 20, 20]))
     arguments = (membership, quota, 20, rng.integers(0, 40, 3000).astype(float), rng.permutation(3000))
     trimmed = best_pick(*arguments)
-    monkeypatch.setattr(pick, "SORT_EVERYTHING", 3000)
-    assert trimmed.tolist() == best_pick(*arguments).tolist()
+    assert trimmed.tolist() == best_pick(*arguments, sort_everything=3000).tolist()
 
 
 @pytest.mark.parametrize("winners", [[0, 3], [1, 2]])
@@ -116,7 +112,7 @@ def test_the_lottery_settles_ties_across_columns(winners):
 
 @pytest.mark.parametrize("columns", [2, 3])
 @pytest.mark.parametrize("decimals", [0, 9])
-def test_runs_of_rows_give_what_single_rows_give(monkeypatch, columns, decimals):
+def test_runs_of_rows_give_what_single_rows_give(columns, decimals):
     rng = np.random.default_rng(columns)
     codes = rng.integers(0, 3, (columns, 1500))
     membership = membership_for(codes, 1500, [4, 8])
@@ -124,6 +120,7 @@ def test_runs_of_rows_give_what_single_rows_give(monkeypatch, columns, decimals)
     gains = np.round(rng.normal(size=1500) + codes.sum(axis=0), decimals)
     arguments = (membership, quota, 80, gains, rng.permutation(1500))
     in_runs = best_pick(*arguments)
-    monkeypatch.setattr(program, "SOLVED_WHOLE", 1500)
-    assert gains[in_runs].sum() == pytest.approx(gains[best_pick(*arguments)].sum(), rel=1e-12)
+    assert gains[in_runs].sum() == pytest.approx(
+        gains[best_pick(*arguments, solved_whole=1500)].sum(), rel=1e-12
+    )
     assert quota.admits(membership.counts(in_runs)) and {4, 8} <= set(in_runs)

@@ -113,10 +113,8 @@ def test_unsolved_cells_are_not_counted_as_infeasible(cases):
     assert with_level(cases[0], status="infeasible", value=None, rows=()).faults
 
 
-def test_the_extended_study_counts_proven_curves_only(wines, monkeypatch):
-    for name, value in {"SIZES": (20, 50), "FIXED_SIZE": 50, "KS": (5,), "DRAWS": 2}.items():
-        monkeypatch.setattr(extended, name, value)
-    instances = list(extended.extended_instances(wines))
+def test_the_extended_study_counts_proven_curves_only(wines):
+    instances = list(extended.extended_instances(wines, sizes=(20, 50), fixed_size=50, ks=(5,), draws=2))
     natural, control = instances[:2]
     assert np.array_equal(natural.points, control.points) and not np.array_equal(
         natural.groups, control.groups

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Generic
 
 from freewidth.bulk.chunk import Answer, ChunkResult, Failure, PoolFunction, run_chunk
+from freewidth.bulk.pacing import Pacing
 from freewidth.options import SolveParameters
 from freewidth.pool.dataset import Dataset
 
@@ -26,8 +27,10 @@ class Pools:
 
 
 class Backlog(Generic[Answer]):
-    def __init__(self, job: PoolFunction[Answer], pools: Pools, parameters: SolveParameters) -> None:
-        self.job, self.pools, self.parameters = job, pools, parameters
+    def __init__(
+        self, job: PoolFunction[Answer], pools: Pools, parameters: SolveParameters, pacing: Pacing
+    ) -> None:
+        self.job, self.pools, self.parameters, self.pacing = job, pools, parameters, pacing
         self.outcomes: dict[int, Answer | Failure] = {}
         # Largest first, so that no core begins a long solve while the others are finishing.
         self.waiting = deque(sorted(range(len(pools.sizes)), key=lambda pool: -pools.sizes[pool]))
@@ -59,7 +62,11 @@ class Backlog(Generic[Answer]):
         size = max(1, min(size, CHUNK_ROWS // max(1, self.pools.sizes[queue[0]])))
         chunk = [queue[place] for place in range(size)]
         future = executor.submit(
-            run_chunk, self.job, [self.pools.cut(pool) for pool in chunk], self.parameters
+            run_chunk,
+            self.job,
+            [self.pools.cut(pool) for pool in chunk],
+            self.parameters,
+            self.pacing.chunk_deadline,
         )
         self.in_flight[future] = chunk
         for _ in chunk:  # only now, so that a refused chunk keeps its place

@@ -13,10 +13,6 @@ Answer = TypeVar("Answer")
 # A job must pickle, and raises KeyboardInterrupt if Ctrl-C cut its pool short.
 PoolFunction = Callable[[Dataset, SolveParameters], Answer]
 
-# A chunk hands back the pools that it has not begun by then. One hard pool thus holds up
-# no others, and an interrupt loses little finished work.
-CHUNK_DEADLINE = 1.0
-
 
 @dataclass(frozen=True)
 class Failure:
@@ -39,12 +35,12 @@ def attempt(job: PoolFunction[Answer], dataset: Dataset, parameters: SolveParame
 
 
 def run_chunk(
-    job: PoolFunction[Answer], datasets: Sequence[Dataset], parameters: SolveParameters
+    job: PoolFunction[Answer], datasets: Sequence[Dataset], parameters: SolveParameters, seconds: float
 ) -> ChunkResult[Answer]:
     start = time.monotonic()
     outcomes = []
     for dataset in datasets:
         outcomes.append(attempt(job, dataset, parameters))
-        if time.monotonic() - start > CHUNK_DEADLINE:
+        if time.monotonic() - start > seconds:
             break
     return ChunkResult(outcomes, time.monotonic() - start)

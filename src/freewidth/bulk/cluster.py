@@ -8,14 +8,12 @@ from importlib import metadata
 from typing import Any
 
 from freewidth import __version__
+from freewidth.bulk.pacing import Pacing
 from freewidth.errors import InputError
-
-CONNECT_SECONDS = 10
-WORKER_WAIT_SECONDS = 60
 
 
 @contextmanager
-def dask_executor(address: str) -> Iterator[tuple[Executor, Callable[[], bool]]]:
+def dask_executor(address: str, pacing: Pacing) -> Iterator[tuple[Executor, Callable[[], bool]]]:
     """Connect to a running scheduler, and check that its cluster can do the work."""
     if not isinstance(address, str) or not address.strip():
         raise InputError(f"--scheduler takes an address such as tcp://127.0.0.1:8786, not {address!r}.")
@@ -28,7 +26,7 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, Callable[[], bool]]]
         ) from None
     try:
         # Not the default client: the caller's own Dask computations keep running where they did.
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = Client(address, timeout=pacing.connecting, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address!r} ({error}). Start one with `dask scheduler` and "
@@ -42,7 +40,7 @@ def dask_executor(address: str) -> Iterator[tuple[Executor, Callable[[], bool]]]
             "(distributed.comm.tls), or in Python pass a connected Client as executor."
         ) from error
     try:
-        yield client_executor(client)
+        yield client_executor(client, pacing)
     finally:
         client.close()
 
@@ -52,23 +50,24 @@ def is_dask_client(executor: object) -> bool:
     return distributed is not None and isinstance(executor, distributed.Client)
 
 
-def client_executor(client: Any) -> tuple[Executor, Callable[[], bool]]:
+def client_executor(client: Any, pacing: Pacing) -> tuple[Executor, Callable[[], bool]]:
     """The client's executor and a test of its connection.
 
     Dask leaves some futures pending for ever when its scheduler goes away.
     """
     if client.status != "running" or client.asynchronous:
         raise InputError("The Dask client is closed or asynchronous. Give a running, blocking Client.")
-    _check_cluster(client, client.scheduler.address)
+    _check_cluster(client, client.scheduler.address, pacing)
     return client.get_executor(pure=False), lambda: client.status == "running"
 
 
-def _check_cluster(client: Any, address: str) -> None:
+def _check_cluster(client: Any, address: str, pacing: Pacing) -> None:
     try:
-        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+        client.wait_for_workers(1, timeout=pacing.waiting_for_a_worker)
     except TimeoutError:
         raise InputError(
-            f"The Dask scheduler at {address!r} has had no worker for {WORKER_WAIT_SECONDS} seconds. "
+            f"The Dask scheduler at {address!r} has had no worker for "
+            f"{pacing.waiting_for_a_worker:g} seconds. "
             f"Start one with `dask worker {address}`."
         ) from None
     remedy = f"Install freewidth {__version__} on the scheduler and on every worker."

@@ -10,15 +10,13 @@ from freewidth.bulk.backlog import Backlog, Pools
 from freewidth.bulk.chunk import Answer, Failure, PoolFunction, attempt
 from freewidth.bulk.cluster import client_executor, dask_executor, is_dask_client
 from freewidth.bulk.local import LocalWorkers
+from freewidth.bulk.pacing import USUAL_PACING, Pacing
 from freewidth.errors import InputError
 from freewidth.kernels.workers import available_cores
 from freewidth.options import Progress, SolveParameters
 
-POLL_SECONDS = 0.05
 # An executor does not say how many tasks it runs at once. `workers` can.
 ASSUMED_WIDTH = 64
-# A process takes about a second to import and load the kernels, so it repays only a longer wait.
-WORTH_STARTING_SECONDS = 2.0
 KERNEL_LOAD_SECONDS = 1.0
 
 
@@ -37,22 +35,23 @@ def run_all(
     parameters: SolveParameters,
     executor: Executor | None,
     scheduler: str | None,
+    pacing: Pacing = USUAL_PACING,
 ) -> BatchOutcome[Answer]:
     """Every pool gets one thread, the same seed and the whole time limit, so its place does not matter."""
     if executor is not None and scheduler is not None:
         raise InputError("Give either executor or scheduler, not both.")
     if executor is not None and not callable(getattr(executor, "submit", None)):
         raise InputError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}.")
-    backlog = Backlog(job, pools, replace(parameters, workers=1, progress=None))
+    backlog = Backlog(job, pools, replace(parameters, workers=1, progress=None), pacing)
     meter = _Meter(backlog, parameters)
     width = parameters.workers or ASSUMED_WIDTH
     interrupted = False
     try:
         if scheduler is not None:
-            with dask_executor(scheduler) as (cluster, connected):
+            with dask_executor(scheduler, pacing) as (cluster, connected):
                 _run_on(cluster, width, backlog, meter, connected)
         elif is_dask_client(executor):
-            cluster, connected = client_executor(executor)
+            cluster, connected = client_executor(executor, pacing)
             _run_on(cluster, width, backlog, meter, connected)
         elif executor is not None:
             _run_on(executor, width, backlog, meter, connected=lambda: True)
@@ -94,7 +93,7 @@ def _run_on(
             except Exception as error:  # broken or shut down; each kind of executor has its own exception
                 if not backlog.in_flight:
                     backlog.fail_rest(f"The executor stopped taking work ({type(error).__name__}: {error}).")
-            backlog.collect(POLL_SECONDS)
+            backlog.collect(backlog.pacing.poll)
             if not connected():
                 backlog.fail_rest("The connection to the scheduler was lost.")
             meter.report()
@@ -124,7 +123,7 @@ class _LocalRun(Generic[Answer]):
                     backlog.outcomes[pool] = attempt(backlog.job, backlog.pools.cut(pool), parameters)
                     self._warm_since = min(self._warm_since, time.monotonic())
                 elif backlog.in_flight:
-                    backlog.collect(POLL_SECONDS)
+                    backlog.collect(backlog.pacing.poll)
                 else:
                     self._feed()
                 self._tend()
@@ -139,7 +138,7 @@ class _LocalRun(Generic[Answer]):
             self._warm_since = float("inf")
         elif self._warm_since > now + KERNEL_LOAD_SECONDS:
             self._warm_since = now
-        elif now - self._last_tended < POLL_SECONDS:
+        elif now - self._last_tended < self._backlog.pacing.poll:
             return
         self._last_tended = now
         self._backlog.collect()
@@ -149,7 +148,9 @@ class _LocalRun(Generic[Answer]):
 
     def _worth_starting(self, now: float) -> bool:
         per_pool = (now - self._warm_since) / max(1, len(self._backlog.outcomes))
-        return self._helpers > 0 and per_pool * len(self._backlog.waiting) > WORTH_STARTING_SECONDS
+        return (
+            self._helpers > 0 and per_pool * len(self._backlog.waiting) > self._backlog.pacing.worth_starting
+        )
 
     def _feed(self) -> None:
         backlog = self._backlog

@@ -37,6 +37,7 @@ def draw(
     seed: int,
     deadline: Deadline = NEVER,
     best: np.ndarray | None = None,
+    least_seconds: float = SECONDS_AT_LEAST,
 ) -> Draw | None:
     """None if the quota cannot be met. Without gains, every selection that meets it is a best one.
 
@@ -63,7 +64,7 @@ def draw(
         from freewidth.draw.several_columns import several_columns_mix
 
         counts = np.bincount(kind_of[np.isin(rows, best, kind="table")], minlength=len(kinds.sizes))
-        found = several_columns_mix(kinds, rest, counts, _at_least(SECONDS_AT_LEAST, deadline))
+        found = several_columns_mix(kinds, rest, counts, _at_least(least_seconds, deadline))
 
     mix, place = found.mix, np.full(len(kinds.sizes), -1)
     place[mix.members] = np.arange(len(mix.members))

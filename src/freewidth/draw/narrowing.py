@@ -20,12 +20,14 @@ _ROUNDING = 4 * 2.0**-52  # of one row's reduced gain, as a share of its terms
 _KINDS_AT_FIRST = 1000
 
 
-def narrowed(face: Face, gains: np.ndarray, best: np.ndarray, deadline: Deadline) -> Face:
+def narrowed(
+    face: Face, gains: np.ndarray, best: np.ndarray, deadline: Deadline, kinds_at_first: int = _KINDS_AT_FIRST
+) -> Face:
     """The face whose whole points are the selections that tie with `best`. Both arrays cover all kinds."""
     gains = gains.copy()
     while len(face.open) and np.ptp(open_gains := gains[face.open]):
         seats, centred = best[face.open], open_gains - np.median(open_gains)
-        prices = _prices(face, centred, seats, deadline)
+        prices = _prices(face, centred, seats, deadline, kinds_at_first)
         reduced, set_prices = _reduced(face, centred, prices), prices[:-1]
         totals, quota = face.totals(seats), face.quota
         gap = reduced @ np.where(reduced > 0, face.most - seats, -seats)
@@ -65,14 +67,16 @@ def _reduced(face: Face, gains: np.ndarray, prices: np.ndarray) -> np.ndarray:
     return gains - prices[face.sets].sum(axis=1) - prices[-1]
 
 
-def _prices(face: Face, gains: np.ndarray, seats: np.ndarray, deadline: Deadline) -> np.ndarray:
+def _prices(
+    face: Face, gains: np.ndarray, seats: np.ndarray, deadline: Deadline, kinds_at_first: int
+) -> np.ndarray:
     """The linear relaxation's duals. Kinds enter it as they prove to matter; the rest keep their seats."""
     matrix, low, high = face.constraints.A.tocsc(), face.constraints.lb, face.constraints.ub
     can_rise, can_fall = seats < face.most, seats > 0
     # In a cell, gains fall from kind to kind, so these lie next to each cell's cut.
     new_cell = (face.sets != np.roll(face.sets, 1, axis=0)).any(axis=1)
     inside = (can_rise & (new_cell | np.roll(can_fall, 1))) | (can_fall & np.roll(new_cell | can_rise, -1))
-    inside |= len(seats) <= _KINDS_AT_FIRST or not inside.any()
+    inside |= len(seats) <= kinds_at_first or not inside.any()
     while True:
         held, stretch = matrix @ np.where(inside, 0, seats), GAIN_SPAN / np.abs(gains).max()
         constraints = LinearConstraint(matrix[:, np.flatnonzero(inside)], low - held, high - held)
@@ -81,4 +85,4 @@ def _prices(face: Face, gains: np.ndarray, seats: np.ndarray, deadline: Deadline
         regret = np.where(inside, 0, np.maximum(reduced * can_rise, -reduced * can_fall))
         if not (wanted := np.flatnonzero(regret > 0)).size:
             return prices
-        inside[wanted[np.argsort(-regret[wanted])[: max(_KINDS_AT_FIRST, inside.sum())]]] = True
+        inside[wanted[np.argsort(-regret[wanted])[: max(kinds_at_first, inside.sum())]]] = True

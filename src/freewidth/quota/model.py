@@ -60,3 +60,15 @@ class Quota:
     def admits(self, counts: np.ndarray) -> bool:
         """Whether a selection with these counts per set meets the quota."""
         return bool(((self.floors <= counts) & (counts <= self.caps)).all())
+
+
+@dataclass(frozen=True)
+class PickTuning:
+    """Sizes at which the search for the best total gain changes its method."""
+
+    sort_everything: int = 2048  # up to this many rows, one sort of them all beats trimming each cell first
+    solved_whole: int = 500  # variables in an integer program
+    first_core: float = 6  # variables for each set, in the first part of a larger program that is solved
+
+
+USUAL_PICK = PickTuning()

@@ -8,10 +8,7 @@ import numpy as np
 from freewidth.arrays import order_by
 from freewidth.deadline import NEVER, Deadline
 from freewidth.quota.fill import fill
-from freewidth.quota.model import Membership, Quota
-
-# Up to this many rows, one sort of them all beats trimming each cell first.
-SORT_EVERYTHING = 2048
+from freewidth.quota.model import USUAL_PICK, Membership, PickTuning, Quota
 
 
 def feasible_counts(
@@ -97,19 +94,27 @@ class Ranking:
     lottery: np.ndarray
     sets: np.ndarray  # [ranked rows, columns]
     places: np.ndarray  # [ranked rows, columns]: how many rows of the same set come earlier
+    tuning: PickTuning
 
     @classmethod
-    def of(cls, membership: Membership, k: int, gains: np.ndarray, lottery: np.ndarray) -> "Ranking":
+    def of(
+        cls,
+        membership: Membership,
+        k: int,
+        gains: np.ndarray,
+        lottery: np.ndarray,
+        tuning: PickTuning = USUAL_PICK,
+    ) -> "Ranking":
         merit = gains
         if len(membership.included):
             merit = gains.astype(np.float64)
             merit[membership.included] = np.inf
-        rows = _contenders(membership, k, merit, lottery)
+        rows = _contenders(membership, k, merit, lottery, tuning)
         rows = rows[np.lexsort((lottery[rows], -merit[rows]))]
         rows = rows[places_among_equals(membership.cell_of[rows]) < k]
         sets = membership.cell_sets[membership.cell_of[rows]]
         places = np.column_stack([places_among_equals(column) for column in sets.T])
-        return cls(membership, k, rows, gains[rows], lottery[rows], sets, places)
+        return cls(membership, k, rows, gains[rows], lottery[rows], sets, places, tuning)
 
     def best(self, quota: Quota, deadline: Deadline = NEVER) -> np.ndarray | None:
         """The ascending rows with the best total gain under the quota; None if it cannot be met."""
@@ -145,6 +150,7 @@ class Ranking:
             self.gains[rest],
             self.lottery[rest],
             deadline,
+            self.tuning,
         )
         return None if chosen is None else np.sort(np.concatenate([included, self.rows[rest][chosen]]))
 
@@ -162,9 +168,11 @@ def _count_ranges(
     return None
 
 
-def _contenders(membership: Membership, k: int, merit: np.ndarray, lottery: np.ndarray) -> np.ndarray:
+def _contenders(
+    membership: Membership, k: int, merit: np.ndarray, lottery: np.ndarray, tuning: PickTuning
+) -> np.ndarray:
     """Rows among which are the k best of every cell, found in linear time."""
-    if len(merit) <= SORT_EVERYTHING:
+    if len(merit) <= tuning.sort_everything:
         return np.arange(len(merit))
     sizes = membership.cell_sizes
     by_cell, ends = order_by(membership.cell_of, len(sizes)), np.cumsum(sizes)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, eye_array, hstack, vstack
 
 from freewidth.arrays import order_by
 from freewidth.deadline import Deadline, OutOfTime
-from freewidth.quota.model import Membership, Quota
+from freewidth.quota.model import USUAL_PICK, Membership, PickTuning, Quota
 
 # HiGHS compares costs to about 1e-6, so gains are stretched until that is below our own tolerance.
 GAIN_SPAN = 1e7
@@ -23,9 +23,7 @@ UNINTERRUPTIBLE_SECONDS = 0.2
 PUNCTUAL_VARIABLES = 2000
 SECONDS_BETWEEN_LOOKS = 0.05
 WHOLE = 1e-9
-SOLVED_WHOLE = 500  # up to this many variables
 MOST_ROWS_FOR_SIMPLEX = 2000
-FIRST_CORE = 6  # variables for each set
 BOUND_ROUNDING = 1e-14  # as a share of the terms of a Lagrangian bound
 
 
@@ -53,12 +51,13 @@ def best_rows(
     gains: np.ndarray,
     lottery: np.ndarray | None,
     deadline: Deadline,
+    tuning: PickTuning = USUAL_PICK,
 ) -> np.ndarray | None:
     """A mask of the k candidates with the best total gain; of equal gains, the lowest lottery ranks.
 
     Candidates lie in `sets` and `cells`, and come in order of gain, then of lottery rank.
     """
-    best = _cheapest(sets, quota, k, cells, _costs(gains), deadline)
+    best = _cheapest(sets, quota, k, cells, _costs(gains), deadline, tuning)
     if best is None:
         return None
     # Rows of equal gain are one class. Holding a class's count keeps its part of the total exactly, with no
@@ -74,11 +73,11 @@ def best_rows(
         costs = np.zeros(len(gains))
         costs[smaller] = _costs(gains[smaller])
         _choose_again(
-            best, sets, quota, cells, np.where(smaller, class_of[-1] + 1, class_of), costs, deadline
+            best, sets, quota, cells, np.where(smaller, class_of[-1] + 1, class_of), costs, deadline, tuning
         )
     if lottery is not None:
         costs = lottery / lottery.max(initial=1) * GAIN_SPAN  # tickets are too large for HiGHS
-        _choose_again(best, sets, quota, cells, class_of, costs, deadline)
+        _choose_again(best, sets, quota, cells, class_of, costs, deadline, tuning)
     return best
 
 
@@ -96,6 +95,7 @@ def _choose_again(
     class_of: np.ndarray,
     costs: np.ndarray,
     deadline: Deadline,
+    tuning: PickTuning,
 ) -> None:
     """Change `best` to the cheapest rows under the quota that take as many from each class as it does."""
     taken, set_count = np.bincount(class_of, best), len(quota.floors)
@@ -107,14 +107,22 @@ def _choose_again(
     rest = Quota(np.append(quota.floors - held, taken[classes]), np.append(quota.caps - held, taken[classes]))
     sets_and_class = np.column_stack([sets[movable], set_count + place])
     chains = place * (int(cells.max()) + 1) + cells[movable]
-    chosen = _cheapest(sets_and_class, rest, int(taken[classes].sum()), chains, costs[movable], deadline)
+    chosen = _cheapest(
+        sets_and_class, rest, int(taken[classes].sum()), chains, costs[movable], deadline, tuning
+    )
     if chosen is None:
         raise RuntimeError("HiGHS called a quota infeasible that a known selection meets")
     best[movable] = chosen
 
 
 def _cheapest(
-    sets: np.ndarray, quota: Quota, k: int, chains: np.ndarray, costs: np.ndarray, deadline: Deadline
+    sets: np.ndarray,
+    quota: Quota,
+    k: int,
+    chains: np.ndarray,
+    costs: np.ndarray,
+    deadline: Deadline,
+    tuning: PickTuning,
 ) -> np.ndarray | None:
     """A mask of the k cheapest rows under the quota. A chain's rows share their sets, cheapest first."""
     order = order_by(chains, int(chains.max()) + 1)
@@ -124,7 +132,7 @@ def _cheapest(
     starts = starts_chain | (np.diff(costs, prepend=0) != 0)
     first, variable_of = np.flatnonzero(starts), np.cumsum(starts) - 1
     sets, costs, sizes = sets[order[first]], costs[first], np.bincount(variable_of)
-    if len(first) <= SOLVED_WHOLE:
+    if len(first) <= tuning.solved_whole:
         counts = minimise(
             costs, _constraints(incidence_of(sets, len(quota.floors)), quota, k), Bounds(0, sizes), deadline
         )
@@ -133,7 +141,7 @@ def _cheapest(
     elif np.abs(relaxation[0] - np.rint(relaxation[0])).max() < WHOLE:
         counts = np.rint(relaxation[0])
     else:
-        counts = _by_core(sets, quota, k, costs, sizes, relaxation[1], deadline)
+        counts = _by_core(sets, quota, k, costs, sizes, relaxation[1], deadline, tuning)
     if counts is None:
         return None
     chosen = np.zeros(len(order), bool)
@@ -181,6 +189,7 @@ def _by_core(
     sizes: np.ndarray,
     duals: np.ndarray,
     deadline: Deadline,
+    tuning: PickTuning,
 ) -> np.ndarray | None:
     """The cheapest whole counts, sought among the variables whose reduced cost is nearest to zero.
 
@@ -190,7 +199,7 @@ def _by_core(
     prices, reduced = duals[:-1], costs - duals[:-1][sets].sum(axis=1) - duals[-1]
     distance, usual = np.abs(reduced), np.where(reduced < 0, sizes, 0)
     bound = reduced @ usual + prices @ np.where(prices > 0, quota.floors, quota.caps) + duals[-1] * k
-    count, excess = math.ceil(FIRST_CORE * len(prices)), np.inf
+    count, excess = math.ceil(tuning.first_core * len(prices)), np.inf
     while True:
         reach = min(excess, np.partition(distance, count)[count] if count < len(costs) else np.inf)
         core, counts = distance <= reach, np.where(distance <= reach, 0, usual)

@@ -22,12 +22,18 @@ SECONDS_PER_CURVE = 20.0
 MEASURES = ("free_width", "whole_quota_cost", "greedy_shortfall")
 
 
-def extended_instances(corpus: Corpus) -> Iterator[Instance]:
+def extended_instances(
+    corpus: Corpus,
+    sizes: Sequence[int] = SIZES,
+    fixed_size: int = FIXED_SIZE,
+    ks: Sequence[int] = KS,
+    draws: int = DRAWS,
+) -> Iterator[Instance]:
     """Random subsets, each with its own quality labels and, as a control, with those labels shuffled."""
     points, whole = wine_points(corpus), len(corpus.classes)
-    designs = {(size, FIXED_K) for size in (*SIZES, whole)} | {(FIXED_SIZE, k) for k in KS}
+    designs = {(size, FIXED_K) for size in (*sizes, whole)} | {(fixed_size, k) for k in ks}
     for size, k in sorted(designs):
-        for draw in range(DRAWS):
+        for draw in range(draws):
             # k is not in the seed, so the pools stay the same as k grows.
             random = np.random.RandomState([size, draw])
             rows = np.sort(random.choice(whole, size, replace=False))
