@@ -17,7 +17,8 @@ from freewidth.objectives.maxmin.tuning import MaxMinTuning
 from freewidth.search.frontier import Frontier
 
 _CALL_WORK = 60_000  # of the Python around one kernel
-_USEFUL_ROOM_PER_SEAT = 0.2
+# The room that is of use grows with k, but slowly once the tree under such a bound would be too large anyway.
+_ROOM_PER_SEAT, _MUCH_ROOM, _MORE_ROOM_PER_SEAT = 0.2, 4.0, 0.04
 _LEAST_GAIN = 0.3  # the part of its room that a step must take off for another to follow
 _LEAST_GAIN_AT_ROOT = 0.03
 _STEPS_AHEAD = 8  # a bound is kept that would be of use after this many steps like the last
@@ -46,7 +47,7 @@ class _Node:
 
 @dataclass
 class Outlook:
-    """By how much the fractional bound misses at the root, if it is of use. The tree's size hangs on that."""
+    """By how much the fractional bound misses at the root, on which the size of the tree hangs."""
 
     room: float = math.nan
 
@@ -78,7 +79,9 @@ class CliqueSearch:
         self._workers, self._tuning, self._outlook = workers, tuning, outlook
         self.work = 0
         self._dominators = np.full(len(names), -1)
-        room = (tuning.useful_room + _USEFUL_ROOM_PER_SEAT * graph.rules.need) * (3 if flat else 1)
+        k = graph.rules.need
+        for_seats = min(_ROOM_PER_SEAT * k, _MUCH_ROOM + _MORE_ROOM_PER_SEAT * k)
+        room = (tuning.useful_room + for_seats) * (3 if flat else 1)
         self._root = _Node(graph, names, alive, (), (names, alive), on_trunk=True, useful_room=room)
         self._frontier: Frontier[_Node] | None = None
 
@@ -106,7 +109,7 @@ class CliqueSearch:
             if cover.steps >= self._tuning.first_steps and cover.gain <= _LEAST_GAIN_AT_ROOT * cover.room:
                 break
         useful = cover.room <= node.useful_room
-        self._outlook.room = cover.room if useful else math.nan
+        self._outlook.room = cover.room
         self._root = node.among(alive, cover=cover) if useful else node.among(alive, useful_room=0.0)
         places = np.full(len(self._dominators), -1)
         places[node.names] = np.arange(len(kept))
@@ -162,7 +165,7 @@ class CliqueSearch:
         if node.cover is None:
             return _search(node, self._tuning)
         if node.on_trunk:
-            self._outlook.room = node.cover.room if node.cover.room <= node.useful_room else math.nan
+            self._outlook.room = node.cover.room
         return _search_under_cover(node, node.cover, self._tuning)
 
 

@@ -188,7 +188,7 @@ class Clusters:
 
         for batch in spans(len(parts), self._workers.count):
             self._workers.map(describe, parts[batch])
-            yield int(sizes[parts[batch.start]].sum()) * 12 * self._space.pair_work
+            yield int(sizes[parts[batch.start]].sum()) * 5 * self._space.pair_work
 
     def _update_edges(self, first: int, effort: int) -> Job[None]:
         """Remove the edges at clusters from `first` on that hold no far pair."""

@@ -45,7 +45,8 @@ class MaxMinEngine:
         room = self._outlooks[id(level.quota)].room
         if room <= self._tuning.hopeful_room:
             return True
-        return False if room > self._tuning.hopeless_room else None
+        # On rows, colouring may end a proof that the fractional bound cannot.
+        return False if room > self._tuning.hopeless_room and not self._direct else None
 
     def refute(self, level: LevelState, target: float) -> Job[Proved | GaveUp]:
         def threshold() -> float:
