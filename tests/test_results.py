@@ -44,7 +44,7 @@ def test_a_bad_destination_is_refused(tmp_path, name, message):
 
 
 def test_repr_is_the_answer():
-    assert repr(sample("paradox")) == "<Curve: All 4 seats are free (M* = 4).>"
+    assert repr(sample("paradox")) == "<Curve: All 4 seats are free: reserving them loses no diversity.>"
 
 
 def test_the_notebook_display_is_an_inert_fragment():

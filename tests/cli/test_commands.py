@@ -45,7 +45,7 @@ def no_solve(monkeypatch):
 def test_the_report_opens_with_the_answer():
     outcome = run(f"measure {TASK}")
     assert outcome.exit_code == 0
-    assert outcome.stdout.startswith("All 4 seats are free (M* = 4).\n")
+    assert "\nAll 4 seats are free: reserving them loses no diversity.\n" in outcome.stdout
     assert outcome.stderr.replace(COMPILING, "").strip() == ""
 
 

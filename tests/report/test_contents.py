@@ -32,17 +32,18 @@ def table(result, topic, limit=40):
 def test_wine_quality_in_plain_words(public_data):
     curve = fw.measure(public_data / "uci" / "winequality-red.csv", 10, group="quality")
     text = words(curve)
-    assert text.startswith("8 of 10 seats are free (M* = 8).")
-    assert "Level 9 costs" in text and "The whole quota costs" in text
+    assert headline(curve) == "8 of 10 seats are free: reserving them loses no diversity."
+    assert "Level 9 lowers diversity" in text and "The whole quota lowers diversity" in text
     assert ", ".join(curve.levels[8].ids[:-1]) in text
     assert "By quality, the whole quota shuts out 3" in text and "--at-least 1" in text
 
 
 def test_the_answer_names_seats_the_unseated_and_the_paradox():
     lead = document(sample("paradox")).lead
-    assert "By group, the seats go to A (2 seats) and B (2 seats). None is reserved for C." in lead
+    assert "By group, the free seats go to A (2 seats) and B (2 seats). None is reserved for C." in lead
     assert any("shuts out C; --at-least 1 would" in sentence for sentence in lead)
-    assert any("level 3 costs something" in sentence for sentence in lead)
+    assert any("there is a loss at level 3" in sentence for sentence in lead)
+    assert "level 3 costs something" in words(sample("paradox"))
     assert [row["First seat"] for row in table(sample("paradox"), "groups")] == [
         "level 1",
         "level 2",
@@ -57,7 +58,7 @@ def test_a_remedy_that_cannot_work_says_what_it_needs():
 
 def test_equal_levels_fold_but_never_across_a_cost():
     assert [
-        (row["Seats"], row["Cost"], row["Verdict"], row["C"]) for row in table(sample("paradox"), "levels")
+        (row["Level"], row["Cost"], row["Verdict"], row["C"]) for row in table(sample("paradox"), "levels")
     ] == [
         ("0-2", "0", "free", "0"),
         ("3", "40%", "costs", "1"),
@@ -74,7 +75,7 @@ def test_a_long_table_keeps_its_ends_and_the_edge_of_the_free_region():
         score="mark",
         shares="a=0.9,b=0.1",
     )
-    seats = [row["Seats"] for row in table(curve, "levels", limit=12)]
+    seats = [row["Level"] for row in table(curve, "levels", limit=12)]
     assert len(seats) <= 12 and seats[:2] == ["0", "1"] and seats[-1] == "100"
     assert "Some levels are left out" in words(curve)
 
@@ -95,16 +96,18 @@ def test_greedy_is_kept_apart_from_the_cost():
 
 def test_an_unproven_result_leads_with_what_is_useful():
     tight = loosened(0.005, lambda: penguins(objective="maxsum"))
-    assert headline(tight) == "Every level costs at most 0.5%; best estimate M* = 10."
-    assert headline(sample("bounded")).startswith("The best selections found lose nothing to the quota;")
+    assert headline(tight) == "The quota lowers diversity by at most 0.5%, however many seats it reserves."
+    assert headline(sample("bounded")).startswith(
+        "In the best selections found, the quota loses no diversity."
+    )
     loose = loosened(0.8, penguins)
     assert headline(loose) == (
-        "The best selections found lose up to 9% to the quota; best estimate M* = 9. "
-        "Proven so far: every level costs at most 49.5%."
+        "In the best selections found, the quota lowers diversity by up to 9%. "
+        "Proven so far: it costs at most 49.5%."
     )
-    assert "loses 9% by the best selections found (2.02271 against 2.22181); it costs at most" in words(loose)
+    assert "may lower diversity: by 9% in the best selections found (2.023 against 2.222)" in words(loose)
     assert "lies between 0 and 10" in words(sample("bounded"))
-    assert headline(sample("half found")).startswith("Level 2 is proven free and the rest is not settled")
+    assert headline(sample("half found")) == "At least 2 of 4 seats are free. The rest is not settled."
 
 
 @pytest.mark.parametrize("name", ["bounded", "bounded selection", "nothing found", "no selection"])
@@ -117,18 +120,18 @@ def test_nothing_unproven_is_called_free_costly_or_optimal(name):
 
 
 def test_a_proven_loss_of_unproven_size_is_a_range():
-    costs = {row["Seats"]: row["Cost"] for row in table(loosened(0.1, paradox), "levels")}
+    costs = {row["Level"]: row["Cost"] for row in table(loosened(0.1, paradox), "levels")}
     assert (costs["3"], costs["4"]) == ("34% to 45.5%", "at most 9.1%")
 
 
 def test_a_score_leads_with_its_own_units_and_discloses_the_lottery():
-    assert headline(sample("score")).startswith(
-        "The whole quota lowers the mean score by 7.5 (79.5 against 87)"
+    assert headline(sample("score")).endswith(
+        "The whole quota lowers the mean score by 7.5 points (79.5 against 87)."
     )
     assert "A lottery with seed 0 drew 2 of 5 rows" in words(sample("score selection"))
     assert "0.9 x mean score + 0.1 x mean distance" in words(sample("blend"))
     lower = document(sample("negative score"))
-    assert "raises the mean score by 5.5 (73 against 67.5)" in lower.headline
+    assert "raises the mean score by 5.5 points (73 against 67.5)" in lower.headline
     assert "%" not in " ".join([lower.headline, *lower.lead])
 
 
@@ -139,7 +142,9 @@ def test_infeasible_levels_name_the_group():
 def test_caps_and_max_cost():
     curve = line([0, 10, 20, 1, 2], "AAABB", 3, vary="caps", max_cost=0.2)
     assert headline(curve).startswith("A cap of 3 on every group is free")
-    assert "A cap of 2 costs 10% (9 against 10). Within --max-cost 0.2, a cap of 2 is" in words(curve)
+    assert "A cap of 2 lowers diversity by 10% (9 against 10). Within --max-cost 0.2, a cap of 2 is" in words(
+        curve
+    )
     assert headline(line([0, 10, 20, 1, 2], "AAABB", 3, caps=[2])) == "None of the caps measured is free."
 
 
@@ -237,7 +242,7 @@ def test_a_small_group_with_picks_is_shown_before_larger_ones_without():
 def test_places_are_kilometres_apart():
     places = {"lat": [0, 0, 0], "lon": [0, 1, 90], "name": list("abc"), "kind": list("xyz")}
     text = words(fw.select(places, 2, metric="haversine"))
-    assert "is 10007.6 km, proven optimal" in text
+    assert "is 10008 km, proven optimal" in text
     assert "left out of the distance: name and kind (text)." in text
 
 
@@ -245,3 +250,73 @@ def test_the_columns_of_an_array_are_not_bare_numbers():
     text = words(fw.select(np.eye(20) * np.arange(1, 21), 2))
     assert "on 20 features, taken as given: columns 1 to 20." in text
     assert "selection: column 20 (52.6%), column 19 (47.4%)," in text
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_report_opens_with_the_task_and_keeps_theory_for_later(name):
+    report = document(sample(name))
+    assert words(sample(name)).startswith(f"{report.task} {report.headline}")
+    assert re.match(r"Task: (choose|draw) \d", report.task)
+    opening = " ".join([report.task, report.headline, *report.lead])
+    assert "M*" not in opening and "Alabama" not in opening
+    for term, meaning in (("level", "A level is|is a level"), ("floor", "is its floor|floor is the fewest")):
+        first = next((line for line in [report.headline, *report.lead] if term in line.lower()), None)
+        assert first is None or re.search(meaning, first), first
+
+
+@pytest.mark.parametrize(
+    ("objective", "loss"),
+    [
+        ("maxmin", "The quota lowers diversity by"),
+        ("kcenter", "The quota raises the largest distance to the nearest pick by"),
+        ("lottery", "The quota lowers the smallest chance from 50% to 33.3%"),
+    ],
+)
+def test_what_is_lost_comes_before_how_much(objective, loss):
+    x = np.array([0, 1, 2, 50, 100, 150.0])[:, None]
+    chosen = fw.select(x, 3, group=list("AAABBB"), floors={"A": 2}, objective=objective)
+    assert loss in headline(chosen)
+
+
+def test_a_costly_level_never_reads_like_no_quota():
+    curve = line([0, 1000.002, 1000.001], "AAB", 2)
+    assert "(1000.001 against 1000.002)" in words(curve)
+    assert [row["Diversity"] for row in table(curve, "levels")] == ["1000.002", "1000.002", "1000.001"]
+
+
+def test_a_cut_off_is_the_score_as_given():
+    marks = pl.DataFrame({"mark": [91.23456, 80.98765, 70.0], "g": list("aba")})
+    assert "80.98765" in words(fw.select(marks, 2, group="g", score="mark"))
+
+
+def test_many_groups_are_counted_and_long_names_stay_whole(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    names = [f"balance_not_updated_after_cheque_or_cash_deposit_{group:02}" for group in range(77)]
+    curve = fw.measure(
+        pl.DataFrame({"mark": range(154), "intent": names * 2}), 30, group="intent", score="mark"
+    )
+    assert "shuts out 47 of 77 groups" in words(curve)
+    assert all(name in names for name in re.findall(r"balance_\w*", str(curve)))
+
+
+@pytest.mark.parametrize(
+    ("stopped", "advice"),
+    [("time", "a higher --time-limit"), ("gap", "a smaller gap"), ("size", "a smaller k or pool")],
+)
+def test_a_stopped_report_says_what_would_help(stopped, advice):
+    for name in ("bounded", "bounded selection"):
+        assert advice in " ".join(document(replace(sample(name), stopped=stopped)).lead)
+
+
+def test_a_batch_names_its_narrowest_pools():
+    batch = sample("batch")
+    name, curve = min(batch.curves.items(), key=lambda pool: pool[1].free_seats)
+    assert f"The narrowest pools are {name} ({curve.free_seats} seats free)" in words(batch)
+    assert table(batch, "pools", limit=2)[0]["site"] == name
+
+
+def test_positions_are_explained_and_ids_follow_the_tables():
+    chosen = sample("selection")
+    first, text = chosen.rows[0], words(chosen)
+    assert f"position {first} is data row {first + 1} (spreadsheet row {first + 2}," in text
+    assert text.index("Rows from each group") < text.index("Rows by position")

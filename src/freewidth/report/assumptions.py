@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from freewidth.phrases import counted, listed
 from freewidth.records import Header, Input, Level, SavedRequest, WrittenRule
-from freewidth.report.words import column_text, label_text, number, percent, sentence
+from freewidth.report.words import EXACT, column_text, label_text, number, percent, sentence
 
 _ROLES = (
     "group",
@@ -90,8 +90,8 @@ def _objective(record: Header, request: SavedRequest) -> str:
         weight = blend["diversity"]
         return (
             f"Objective: {number(1 - weight)} x mean score + {number(weight)} x mean distance. "
-            f"To remove their units, a score counts from 0 at {number(blend['score_worst'])} "
-            f"to 1 at {number(blend['score_best'])}, "
+            f"To remove their units, a score counts from 0 at {number(blend['score_worst'], EXACT)} "
+            f"to 1 at {number(blend['score_best'], EXACT)}, "
             f"and distances are divided by {number(blend['distance_scale'])}, {blend['distance_basis']}."
         )
     direction = "low" if request["lower_is_better"] else "large" if record.sense == "max" else "small"

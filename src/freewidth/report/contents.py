@@ -1,8 +1,9 @@
 """What each kind of report says, and in which order."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from freewidth.phrases import listed
+from freewidth.phrases import counted, listed
 from freewidth.records import BatchRecord, CurveRecord, Level, SelectionRecord
 from freewidth.report import answer, evidence
 from freewidth.report.assumptions import assumptions
@@ -16,6 +17,7 @@ from freewidth.report.rule_costs import rule_table
 from freewidth.report.saved import Record
 from freewidth.report.service import picks_table, service_tables
 from freewidth.report.tables import group_tables, level_table
+from freewidth.report.terms import task
 from freewidth.report.words import column_text, label_text
 
 _IDS_PER_TABLE_LINE = 5
@@ -35,14 +37,14 @@ def document(record: Record, limit: int = 40) -> Document:
             if isinstance(record, CurveRecord)
             else _selection_sections(record, limit)
         )
-        report = Document(answer.headline(record), answer.lead(record), sections)
-    return Document(report.headline, report.lead, [section for section in report.sections if section.blocks])
+        report = Document(answer.headline(record), answer.lead(record), sections, task(record))
+    return replace(report, sections=[section for section in report.sections if section.blocks])
 
 
 def _curve_sections(curve: CurveRecord, limit: int) -> list[Section]:
     free = free_level(curve)
     return [
-        Section("levels", "Level by level", list(level_table(curve, limit))),
+        Section("levels", "Level by level", [*level_table(curve, limit), *answer.theory(curve)]),
         Section("groups", "Rows from each group", list(group_tables(curve, limit))),
         Section("rates", "Selection rates and cut-offs", list(rate_tables(curve, limit))),
         Section("service", "How each group is served", list(service_tables(curve, limit))),
@@ -58,16 +60,17 @@ def _selection_sections(chosen: SelectionRecord, limit: int) -> list[Section]:
     rows = list(_chosen_rows(chosen, chosen, limit))
     if chosen.brought_in and chosen.needs:
         rows.append(
-            f"Against the best selection found with no quota, this one brings in "
+            f"Against the best selection found with no quota, this one changes "
+            f"{counted(len(chosen.brought_in), 'seat')}. It brings in "
             f"{_ids(chosen.brought_in, limit)}, and pushes out {_ids(chosen.pushed_out, limit)}."
         )
     return [
-        Section("rows", "The selection", rows),
         Section("groups", "Rows from each group", list(group_tables(chosen, limit))),
         Section("rates", "Selection rates and cut-offs", list(rate_tables(chosen, limit))),
         Section("draw", "The draw", list(draw_blocks(chosen, limit))),
         Section("rules", "What each rule costs", list(rule_table(chosen, limit))),
         Section("service", "How each group is served", list(service_tables(chosen, limit))),
+        Section("rows", "The selection", rows),
         Section("greedy", "Greedy's shortfall", list(evidence.greedy_shortfall(chosen))),
         Section("assumed", "What was assumed", list(assumptions(chosen, chosen))),
     ]
@@ -88,15 +91,32 @@ def _rows_section(curve: CurveRecord, free: Level | None, limit: int) -> Section
 
 
 def _chosen_rows(record: Result, level: Level, limit: int) -> Iterator[Block]:
-    if level.rows:
-        yield f"{_row_naming(record)}: {_ids(level.ids, limit)}."
+    if not level.rows:
+        return
+    column = record.input.get("id")
+    if not column:
+        yield _position_note(record, level.rows[0])
     yield from picks_table(record, level, limit)
+    yield f"Rows by {column_text(column) if column else 'position'}: {_ids(level.ids, limit)}."
+    if len(level.ids) > limit * _IDS_PER_TABLE_LINE + 1:
+        yield "select -o FILE.csv lists them all."
     yield from tie_note(record, level)
 
 
-def _row_naming(record: Result) -> str:
-    column = record.input.get("id")
-    return f"Rows by {column_text(column)}" if column else "Rows by position (the first data row is 0)"
+def _position_note(record: Result, example: int) -> str:
+    sheet = (
+        f" (spreadsheet row {example + 2}, if the header is row 1 and no row is blank)"
+        if _has_header(record)
+        else ""
+    )
+    return (
+        f"The rows have no ids, so they go by position, counted from 0: position {example} is "
+        f"data row {example + 1}{sheet}. --id COLUMN names them."
+    )
+
+
+def _has_header(record: Result) -> bool:
+    return bool(record.input.get("reading", {}).get("header"))
 
 
 def _ids(ids: tuple[str, ...], limit: int) -> str:

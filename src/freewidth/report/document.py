@@ -34,3 +34,4 @@ class Document:
     headline: str
     lead: Sequence[str]
     sections: Sequence[Section]
+    task: str = ""  # stands above the headline

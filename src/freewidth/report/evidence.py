@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from freewidth.phrases import counted, listed
 from freewidth.records import CurveRecord, Header, Heuristics
 from freewidth.report.document import Block, TextTable
-from freewidth.report.words import number, percent
+from freewidth.report.prices import unit
+from freewidth.report.words import DIGITS, digits_apart, number, percent
 
 
 def greedy_shortfall(record: Header) -> Iterator[Block]:
@@ -13,7 +14,10 @@ def greedy_shortfall(record: Header) -> Iterator[Block]:
     if greedy is None or best.value is None:
         return
     shortcut = "farthest-first greedy" if record.sense == "max" else "adding one pick at a time"
-    opening = f"With no quota, the usual shortcut ({shortcut}) reaches {number(greedy.value)}"
+    digits = digits_apart(greedy.value, best.value) if greedy.shortfall != 0 else DIGITS
+    opening = (
+        f"With no quota, the usual shortcut ({shortcut}) reaches {number(greedy.value, digits)}{unit(record)}"
+    )
     yardstick = "the optimum" if best.status == "optimal" else "the best value found"
     behind = best.value - greedy.value if record.sense == "max" else greedy.value - best.value
     if greedy.shortfall == 0 or behind <= 0:
@@ -21,7 +25,7 @@ def greedy_shortfall(record: Header) -> Iterator[Block]:
         return
     gap = percent(greedy.shortfall) if greedy.shortfall else number(behind)
     yield (
-        f"{opening}, which is {gap} short of {yardstick}, {number(best.value)}. "
+        f"{opening}, which is {gap} short of {yardstick}, {number(best.value, digits)}{unit(record)}. "
         "That is the shortcut's own error, and no part of what a quota loses."
     )
 
@@ -45,7 +49,7 @@ def diagnostics(curve: CurveRecord, limit: int) -> Iterator[Block]:
     if levels := found["levels"]:
         stride = -(-len(levels) // limit)
         yield TextTable(
-            ["Cap" if curve.vary == "caps" else "Seats", "Greedy", "Gap", "Local search", "Gap"],
+            ["Cap" if curve.vary == "caps" else "Level", "Greedy", "Gap", "Local search", "Gap"],
             [_heuristics_row(level) for level in levels[::-stride][::-1]],
         )
         yield "Gaps are against the best value found at the same level."

@@ -8,7 +8,7 @@ from freewidth.phrases import listed
 from freewidth.records import CurveRecord, Level, SelectionRecord
 from freewidth.report.document import Block, TextTable
 from freewidth.report.levels import Result, has_quota, leading_groups, level_name
-from freewidth.report.words import capitalised, label_text, number, percent
+from freewidth.report.words import EXACT, capitalised, label_text, number, percent
 
 FOUR_FIFTHS = Fraction(4, 5)
 
@@ -30,7 +30,7 @@ def rate_tables(record: Result, limit: int) -> Iterator[Block]:
                 title,
                 number(seats := level.counts.get(column, {}).get(label, 0)),
                 percent(seats / sizes[label] if sizes[label] else None),
-                number(level.cutoffs.get(column, {}).get(label)),
+                number(level.cutoffs.get(column, {}).get(label), EXACT),
             ]
             for label in leading_groups(record, column, limit // len(levels))
             for place, (title, level) in enumerate(levels.items())

@@ -4,11 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from freewidth.phrases import listed, shortened
+from freewidth.phrases import listed
 from freewidth.records import CurveRecord, Level, SelectionRecord
 from freewidth.report.document import Block, TextTable
 from freewidth.report.levels import Result, compared, free_level, is_blend, leading_groups, level_number
-from freewidth.report.prices import VERDICTS, cost_figure, shown_value
+from freewidth.report.prices import (
+    VERDICTS,
+    cost_figure,
+    score_digits,
+    shown_bound,
+    shown_value,
+    value_digits,
+)
+from freewidth.report.terms import is_diversity
 from freewidth.report.words import label_text, number, percent
 
 _SHORTEST_FOLD = 3
@@ -22,13 +30,15 @@ def level_table(curve: CurveRecord, limit: int) -> Iterator[Block]:
     runs = _thinned(every_run, free_level(curve), limit)
     lasts = [run[-1] for run in runs]
     floors, floors_legend = _floor_columns(curve, lasts)
-    columns = {"Cap" if curve.vary == "caps" else "Seats": list(map(_span, runs))}
+    columns = {"Cap" if curve.vary == "caps" else "Level": list(map(_span, runs))}
     columns |= _value_columns(curve, lasts)
     columns["Verdict"] = [VERDICTS[level.verdict] for level in lasts]
     names = [*columns, *(name for name, _ in floors)]
     cells = [*columns.values(), *(column for _, column in floors)]
     text_columns = (0, len(columns) - 1, *([len(columns)] if len(floors) == 1 else []))
     yield TextTable(names, list(zip(*cells, strict=True)), text_columns, [level.verdict for level in lasts])
+    if not curve.proven:
+        yield "A level's bound is a value that no selection there can beat."
     if floors:
         is_folded = len(floors) > 1 and any(len(run) > 1 for run in runs)
         yield floors_legend + (" A line for several levels shows the last one's." if is_folded else "")
@@ -54,7 +64,10 @@ def group_tables(record: Result, limit: int) -> Iterator[Block]:
         rows = list(zip(map(label_text, labels), *columns.values(), strict=True))
         yield TextTable([label_text(column), *columns], rows)
         if len(labels) < len(sizes):
-            yield f"These are {len(labels)} of {len(sizes):,} groups, by picks and size; --json has them all."
+            yield (
+                f"These are {len(labels)} of {len(sizes):,} groups: those with the most picks, "
+                "then the largest. --json has them all."
+            )
     if isinstance(record, CurveRecord) and record.first_seat:
         yield "First seat is the lowest level that reserves one for the group."
 
@@ -71,9 +84,11 @@ def _runs(curve: CurveRecord) -> list[Run]:
 def _figures(curve: CurveRecord, level: Level) -> tuple[str | None, ...]:
     return (
         level.verdict,
-        number(level.value),
-        number(level.bound),
-        number(level.score),
+        shown_value(curve, level),
+        level.status,
+        None if level.status == "optimal" else shown_bound(curve, level),
+        number(level.score, score_digits(curve, level)),
+        number(level.score_loss),
         cost_figure(curve, level),
     )
 
@@ -93,14 +108,21 @@ def _span(run: Run) -> str:
 
 def _value_columns(curve: CurveRecord, levels: Sequence[Level]) -> dict[str, list[str]]:
     columns = {}
+    digits = max(value_digits(curve, level) for level in levels)
     if "score" in curve.needs:
-        columns["Mean score"] = [number(level.score) for level in levels]
-        columns["Score loss"] = [number(level.score_loss) for level in levels]
+        in_score = max(score_digits(curve, level) for level in levels)
+        columns["Mean score"] = [number(level.score, in_score) for level in levels]
+        columns["Points lost"] = [number(level.score_loss) for level in levels]
     if "distance" in curve.needs:
-        name = "Blend" if is_blend(curve) else "Value"
-        columns[name if curve.proven else "Best found"] = [shown_value(curve, level) for level in levels]
+        name = "Blend" if is_blend(curve) else "Diversity" if is_diversity(curve) else "Distance"
+        name += f" ({curve.unit})" if curve.unit else ""
+        columns[name if curve.proven else f"{name} found"] = [
+            shown_value(curve, level, digits) for level in levels
+        ]
     if not curve.proven:
-        columns["Bound"] = [number(level.bound) for level in levels]
+        columns["Bound"] = [
+            "reached" if level.status == "optimal" else shown_bound(curve, level, digits) for level in levels
+        ]
     columns["Cost"] = [cost_figure(curve, level) or "-" for level in levels]
     return columns
 
@@ -123,9 +145,7 @@ def _floor_columns(curve: CurveRecord, levels: Sequence[Level]) -> tuple[list[tu
             f"The columns on the right are the floors: the seats reserved by {listed(list(curve.groups))}.",
         )
     changes = [_floor_changes(*pair) for pair in zip([curve.baseline, *levels], levels, strict=False)]
-    return [
-        ("Change in floors", changes)
-    ], "A floor is the number of seats reserved for a group. Changes are from the line above."
+    return [("Change in floors", changes)], "Changes in floors are from the line above."
 
 
 def _floor_changes(before: Level, level: Level) -> str:
@@ -133,6 +153,6 @@ def _floor_changes(before: Level, level: Level) -> str:
     for column, floors in level.floors.items():
         difference = Counter(floors)
         difference.subtract(before.floors.get(column, {}))
-        if changes := [f"{shortened(label, 24)} {count:+}" for label, count in difference.items() if count]:
+        if changes := [f"{label_text(label)} {count:+}" for label, count in difference.items() if count]:
             parts.append((f"{column}: " if len(level.floors) > 1 else "") + listed(changes, 4))
     return "; ".join(parts)

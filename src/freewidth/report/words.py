@@ -2,9 +2,13 @@
 
 import math
 import re
+import zlib
 from collections.abc import Callable
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 
-from freewidth.phrases import shortened
+DIGITS = 4
+EXACT = 14  # for a figure from the user's own data; more would show binary noise
+_LONGEST_LABEL = 64
 
 # Control codes, direction overrides, and what neither UTF-8 nor XML can hold.
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -15,13 +19,27 @@ def printable(text: str) -> str:
     return re.sub(_UNPRINTABLE, lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def number(value: float | None) -> str:
-    """A whole number in full, and any other to six digits."""
+def number(value: float | None, digits: int = DIGITS, rounding: str = ROUND_HALF_EVEN) -> str:
+    """To this many digits, but with all those before the point."""
     if value is None:
         return "-"
-    if isinstance(value, int) or 1e6 <= abs(value) < 1e15:
-        return str(round(value))
-    return f"{value + 0.0:.6g}"
+    if isinstance(value, int) or not math.isfinite(value):
+        return str(value)
+    written = Decimal(repr(float(value) + 0.0))
+    if 1 <= abs(value) < 1e15:
+        digits = max(digits, written.adjusted() + 1)
+    return f"{float(Context(digits, rounding).plus(written)):.{digits + (abs(value) < 1e15)}g}"
+
+
+def bound_text(value: float | None, *, is_upper: bool, digits: int = DIGITS) -> str:
+    """Rounded outward, so that it stays true."""
+    return number(value, digits, ROUND_CEILING if is_upper else ROUND_FLOOR)
+
+
+def digits_apart(one: float | None, other: float | None) -> int:
+    """The fewest digits, from the usual four, at which two values read differently."""
+    enough = (digits for digits in range(DIGITS, EXACT + 1) if number(one, digits) != number(other, digits))
+    return DIGITS if one == other else next(enough, EXACT)
 
 
 def percent(share: float | None, rounding: Callable[[float], int] = round) -> str:
@@ -48,8 +66,13 @@ def sentence(text: str) -> str:
 
 
 def label_text(label: str) -> str:
-    """A group's label or a row's id, short enough for a sentence or a table."""
-    return shortened(label, 48)
+    """A group's label or a row's id, short enough for a sentence or a table.
+
+    A cut one ends in a checksum of the whole, so that names which differ only in the cut part stay apart.
+    """
+    if len(label) <= _LONGEST_LABEL:
+        return label
+    return f"{label[:24]}...{label[-12:]} #{zlib.crc32(label.encode(errors='surrogatepass')):08x}"
 
 
 def column_text(name: str) -> str:
