@@ -335,3 +335,9 @@ def test_a_wrong_path_gets_the_nearest_name(read, save, tmp_path):
 def test_public_files_read_as_they_are(read, public_data, name, group, shape, sizes):
     pool = read(public_data / name, group=group)
     assert (pool.features.shape, np.bincount(pool.groupings[0].codes).tolist()) == (shape, sizes)
+
+
+def test_a_cell_with_line_breaks_counts_as_one_row_of_the_sheet(read_text):
+    text = 'x,y,g,essay\n1,2,a,"one\n\ntwo"\n3,4,b,short\n5,?x,a,short\n7,1,b,short\n'
+    with pytest.raises(InputError, match="line 4"):
+        read_text(text, group="g", features=["x", "y"])

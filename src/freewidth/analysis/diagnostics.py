@@ -35,7 +35,7 @@ def diagnose(
         if "distance" in record.needs
         else np.empty(0, np.int64)
     )
-    heuristics = _Heuristics(objective, shown, len(record.levels))
+    heuristics = _Heuristics(objective, shown, len(record.levels), pool.everyone.size)
     found: Diagnostics = {
         "cost_exponent": cost_exponent(record),
         "alignment": _alignment(pool, objective, sample),
@@ -112,11 +112,13 @@ class _Heuristics:
     """Greedy, and local search from its selection, under the quota of any level."""
 
     def __init__(
-        self, objective: Objective, shown: Callable[[float], float | None], level_count: int
+        self, objective: Objective, shown: Callable[[float], float | None], level_count: int, pool_size: int
     ) -> None:
         self._objective, self._shown = objective, shown
         distances = objective.space.size * objective.k
         steps = distances * (objective.k + objective.space.pair_work / 5) * level_count
+        if objective.is_negated:  # every trial swap reads a distance for each row that is served
+            steps *= pool_size
         affordable = distances <= MAX_BASELINE_DISTANCES and steps <= MAX_BASELINE_STEPS
         self._unrestricted = finish(objective.greedy(Workers(1))) if affordable else None
         self.can_run = self._unrestricted is not None

@@ -122,7 +122,10 @@ def read_delimited(data: Bytes, options: ReadOptions, parameters: ReadParameters
         rows = dict(dialect.rows(data, above, layout.width)) if body else {}
         if separator == "\t":
             rows = {line: _without_doubled_tabs(row, layout.width) for line, row in rows.items()}
-        table = table_of_rows(list(rows.values()), list(rows), layout, notation, options)
+        # A cell may hold line breaks. Rows are numbered as a spreadsheet shows them, but the notes
+        # that `migration` reads count lines of text.
+        numbers = list(rows if options.stated else range(above + 1, above + 1 + len(rows)))
+        table = table_of_rows(list(rows.values()), numbers, layout, notation, options)
     return table.read_with(separator=separator, decimal=notation.mark)
 
 
