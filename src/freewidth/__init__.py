@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from freewidth.records import Level
     from freewidth.results import Batch, Curve, Selection, load
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Batch",
     "Curve",
