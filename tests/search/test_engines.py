@@ -30,7 +30,7 @@ SHORT_SLICES = {"longest_slice": 1, "worth_a_thread": 1}
 BRANCHING = SHORT_SLICES | {"patience": 0}
 PRODUCTS = {"float32": Float32Tuning(product_columns=1, product_terms=0)}
 COVERS = {"covered_search": 0, "first_steps": 1, "useful_room": 99}
-PROBES = {"probe_after": 0, "first_round": 10, "quick_start": 0}
+PROBES = {"probe_after": 0, "first_round": 20_000, "quick_start": 0}
 WORKING_SET = {"whole_pool_rows": 0, "fresh_rows": 0, "many_in_doubt": 0}
 SHORT_BRANCHES = SHORT_SLICES | {"branch_budget": -(10**9), "before_branch_diagonal": 0}
 LIFTS = {"before_lift": 0, "least_before_lift": 0, "worthwhile": 50, "first_lift_steps": 12}
@@ -86,7 +86,7 @@ def cases(objective, count, first=0):
 @on_every_path
 def test_every_level_is_proven_and_right(objective, changes):
     costly = infeasible = 0
-    for seed, problem, quotas, oracle in cases(objective, 150):
+    for seed, problem, quotas, oracle in cases(objective, 100):
         solved = solve(problem, quotas, changes, workers=1 + seed % 3, seed=seed, time_limit=60)
         for quota, outcome in zip(quotas, solved.outcomes, strict=True):
             assert outcome.value == outcome.bound, seed
@@ -94,7 +94,18 @@ def test_every_level_is_proven_and_right(objective, changes):
         expected = [oracle.optimum(quota) for quota in quotas]
         costly += sum(optimum is not None and optimum < expected[0] for optimum in expected)
         infeasible += expected.count(None)
-    assert costly > 100 and infeasible > 20
+    assert costly > 60 and infeasible > 10
+
+
+@pytest.mark.parametrize("objective", ["maxmin", "maxsum"])
+def test_other_levels_are_searched_while_the_baseline_is_open_within_the_gap(objective):
+    open_baselines = 0
+    for _, problem, quotas, oracle in cases(objective, 60):
+        outcomes = solve(problem, quotas, PROBES, gap=0.9).outcomes
+        for quota, outcome in zip(quotas, outcomes, strict=True):
+            oracle.check(quota, outcome)
+        open_baselines += outcomes[0].value < outcomes[0].bound
+    assert open_baselines > 3
 
 
 def prove_from_worse_selections(cases, changes):

@@ -94,6 +94,17 @@ class Shared(Generic[Result]):
         return self._results[0]
 
 
+def counted(job: Job[Result]) -> Job[tuple[Result, int]]:
+    """Run a job, and return all its work with its result."""
+    total = 0
+    while True:
+        try:
+            total += (work := next(job))
+        except StopIteration as end:
+            return end.value, total
+        yield work
+
+
 def finish(job: Job[Result]) -> Result:
     """Run a job to its end."""
     while True:

@@ -65,6 +65,14 @@ class Forecaster(Protocol):
         """Whether the proof of the level's optimum is likely to end; None if there is no telling."""
 
 
+@runtime_checkable
+class Mender(Protocol):
+    """An engine may also have a local search that aims at one value."""
+
+    def mend(self, level: LevelState, start: np.ndarray, work: int) -> Job[None]:
+        """Look for a selection that is as good as `start` and meets the quota, which `start` does not."""
+
+
 @dataclass(frozen=True)
 class LevelAmong:
     """A level as an engine sees it that numbers only some ascending rows, which hold every selection."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from freewidth.deadline import NEVER, Deadline
-from freewidth.kernels.workers import Job, Workers
+from freewidth.kernels.workers import Job, Workers, counted
 from freewidth.quota.model import Quota
 from freewidth.quota.pick import Ranking, feasible_counts, rows_meeting
 from freewidth.search.level_bounds import LevelBounds, LevelView
@@ -106,7 +106,7 @@ class Scheduler:
         least_probe = tuning.least_probe_on_large_pools if is_large else 0
         searches: dict[int, LevelSearch] = {}
         verdicts = VerdictSearch(known, self._engine, kept)
-        budget, visited, deciding = tuning.first_round, 1, False
+        budget, visited, deciding, tie_credit = tuning.first_round, 1, False, 0.0
         while leading := known.leading_open_levels():
             everyone, before = leading, known.values.copy()
             share, visited, start = min(1.0, 3 / max(visited, len(leading))), 0, known.rows(0)
@@ -126,7 +126,7 @@ class Scheduler:
                     )
                 assert start is not None
                 search, part = searches[index], share if index else 1.0
-                waiting = index > 0 and not known.is_closed(0)
+                waiting = index > 0 and 0 in everyone
                 if waiting or deciding or index not in everyone[:kept]:
                     part *= tuning.waiting_share / (3 if waiting and searches[0].forecast else 1)
                 # On a large pool a proof is slow to start, and all is lost if it is not kept.
@@ -145,28 +145,35 @@ class Scheduler:
                     search.release()
             for index in searches.keys() - everyone[:kept]:
                 searches[index].release()
-            budget = min(2 * budget, tuning.longest_round)
-            yield from self._break_ties(before)
+            tie_credit = yield from self._break_ties(before, tie_credit)
+            tie_credit, budget = tie_credit + budget // 4, min(2 * budget, tuning.longest_round)
 
     def _is_no_use_yet(self, index: int, baseline: LevelSearch) -> bool:
         """Whether a level's proof would be about as hard as the open baseline's, and tell no more."""
         values, bound = self._known.values, self._known.bounds[0]
         return baseline.is_doubtful or bool(values[0] - values[index] < bound - values[0])
 
-    def _break_ties(self, earlier_values: np.ndarray) -> Job[None]:
-        """Let the objective refine, once, each selection whose levels have gained nothing since then."""
+    def _break_ties(self, earlier_values: np.ndarray, credit: float = math.inf) -> Job[float]:
+        """Let the objective refine, once, each selection whose levels have gained nothing since then.
+
+        No refinement is begun once the credit of work is spent. Returns what is left of it, or overdrawn.
+        """
         known = self._known
         sharing: dict[bytes, list[int]] = {}
         for index in np.flatnonzero(known.values == earlier_values).tolist():
             if (rows := known.rows(index)) is not None and rows.tobytes() not in self._ties_broken:
                 sharing.setdefault(rows.tobytes(), []).append(index)
-        for key, levels in sharing.items():
+        last = len(known.quotas) - 1
+        for key, levels in sorted(sharing.items(), key=lambda item: item[1][0] > 0 and item[1][-1] < last):
+            if credit <= 0:
+                break
             if any(known.values[levels] != earlier_values[levels]):
                 continue  # an earlier selection, once refined, was better here too
             rows, value = np.frombuffer(key, np.int64), float(known.values[levels[0]])
-            refined = yield from self._objective.break_ties(
-                self._workers, known.joint_quota(levels), rows, value
-            )
+            refining = self._objective.break_ties(self._workers, known.joint_quota(levels), rows, value)
+            refined, work = yield from counted(refining)
+            credit -= work
             if refined is not rows:
                 known.exchange(np.array(levels), refined)
             self._ties_broken |= {key, np.sort(refined).tobytes()}
+        return credit

@@ -7,11 +7,12 @@ import numpy as np
 
 from freewidth.kernels.workers import Job
 from freewidth.search.baseline import Baseline
-from freewidth.search.engine import Engine
+from freewidth.search.engine import Engine, Mender
 from freewidth.search.level_bounds import LevelBounds, LevelView
 from freewidth.search.level_search import refute
 
-_PROOF_PER_LOCAL_SEARCH = 8
+_PROOF_PER_WALK = 5
+_FIRST_WALK = 200  # times the work of valuing one selection
 
 
 class VerdictSearch:
@@ -66,14 +67,25 @@ class VerdictSearch:
     def _decide(self, index: int) -> Job[None]:
         """Refute "reaches OPT(0)", with local search in between that may reach it sooner."""
         level, proof_work, walked = LevelView(self._known, index), 0, 0
+        first_walk = _FIRST_WALK * self._known.objective.valuing_work
+        yield from self._walk(level, first_walk)
         proof = refute(self._engine, level, self._cutoff(index))
         for work in proof:
             yield work
             proof_work += work
-            if proof_work > 2 * walked + self._known.objective.valuing_work * 100:
-                assert level.rows is not None
-                walk, walked = (proof_work - walked) // _PROOF_PER_LOCAL_SEARCH, proof_work
-                yield from self._engine.improve(level, level.rows, walk)
+            if proof_work > 3 * walked // 2 + first_walk:
+                yield from self._walk(level, (proof_work - walked) // _PROOF_PER_WALK)
+                walked = proof_work
+
+    def _walk(self, level: LevelView, work: int) -> Job[None]:
+        """Mend the selection of the nearest free level, or else improve the level's own."""
+        free = next(
+            index for index in range(level.index, -1, -1) if not index or self._verdict(index) == "free"
+        )
+        start = self._known.rows(free) if isinstance(self._engine, Mender) else level.rows
+        assert start is not None
+        walk = self._engine.mend if isinstance(self._engine, Mender) else self._engine.improve
+        return walk(level, start, work)
 
     def _cutoff(self, index: int) -> float:
         """A bound this low shows that the level costs, and so do the stricter ones that share it."""

@@ -20,6 +20,7 @@ from freewidth.search.rules import Rules
 
 MANY_DIMENSIONS = 24
 _SMALL_CORE = 250  # a smaller graph is searched outright
+_NEARLY = 0.999  # a walk works in float32, so it must aim a little under a value to reach it
 _SHORT_EFFORT, _LONG_EFFORT = 50, 200
 _MOST_COARSE_CLUSTERS = 64
 _MOST_SHARED_ROWS = 5_000_000
@@ -40,6 +41,9 @@ class MaxMinEngine:
 
     def improve(self, level: LevelState, start: np.ndarray, work: int) -> Job[None]:
         return self._local_search.improve(level, start, work)
+
+    def mend(self, level: LevelState, start: np.ndarray, work: int) -> Job[None]:
+        return self._local_search.improve(level, start, work, _NEARLY * self._objective.value(start))
 
     def expects_proof(self, level: LevelState) -> bool | None:
         room = self._outlooks[id(level.quota)].room

@@ -9,6 +9,7 @@ from freewidth.geometry.float32 import Float32Distances
 from freewidth.kernels.workers import SLICE, WORTH_A_THREAD, Job, Shared, Workers
 from freewidth.objectives.maxmin.objective import MaxMin
 from freewidth.objectives.maxmin.tabu import Tabu
+from freewidth.quota.model import Quota
 from freewidth.search.engine import LevelState
 from freewidth.search.rules import Rules
 
@@ -38,19 +39,19 @@ class LocalSearch:
         """
         self.guiding_clusters, self._favoured, self._rims = clusters, favoured, rims
 
-    def improve(self, level: LevelState, start: np.ndarray, work: int) -> Job[None]:
+    def improve(self, level: LevelState, start: np.ndarray, work: int, above: float = 0.0) -> Job[None]:
         if self.all_rows.done or self._objective.space.size <= self._objective.tuning.whole_pool_rows:
             self._list = None
-            yield from self._walk(level, (yield from self.all_rows.result()), start, work)
+            yield from self._walk(level, (yield from self.all_rows.result()), start, work, above)
             return
-        while work > 0:
+        while work > 0 and level.value < level.bound:
             if self._list is None or self._life <= 0 or not np.isin(start, self._list.rows).all():
                 self._list = None
-                self._list, cost = yield from self._new_candidate_list(start, work)
+                self._list, cost = yield from self._new_candidate_list(level.quota, start, work)
                 self._life, work = _LIST_LIFE * cost, max(work - cost, work // 2)
             part = min(work, self._life)
             self._life, work = self._life - part, work - part
-            start = yield from self._walk(level, self._list, start, part)
+            start = yield from self._walk(level, self._list, start, part, above)
 
     def improve_among(
         self,
@@ -113,7 +114,9 @@ class LocalSearch:
             yield done
         return distances.rows[walks[0].members] if best is None else best
 
-    def _new_candidate_list(self, start: np.ndarray, work: int) -> Job[tuple[Float32Distances, int]]:
+    def _new_candidate_list(
+        self, quota: Quota, start: np.ndarray, work: int
+    ) -> Job[tuple[Float32Distances, int]]:
         """The selection, the best replacements for each member, the best of each cell, and some at random."""
         space, membership, k = self._objective.space, self._objective.membership, self._objective.k
         size = min(max(_SHORTEST_LIST, min(_LONGEST_LIST, 8 * k), 2 * k), space.size)
@@ -135,7 +138,10 @@ class LocalSearch:
         work_each = k * (space.pair_work // 2 + 1) + 50
         yield from self._workers.sweep(measure, len(rows), work_each)
         spare = max(0, size - k)
-        by_member = best_of_each(nearest, room, 1 + spare // 2 // k)
+        # Under floors, a member needs replacements from other cells too.
+        classes = min(len(membership.cell_sizes), max(1, spare // (8 * k))) if quota.floors.any() else 1
+        replaced = nearest * classes + membership.cell_of[rows] % classes
+        by_member = best_of_each(replaced, room, 1 + spare // 2 // (k * classes))
         by_cell = best_of_each(membership.cell_of[rows], room, 1 + spare // 4 // len(membership.cell_sizes))
         drawn = self._rng.integers(space.size, size=spare // 4)
         if len(self._favoured):
