@@ -42,3 +42,14 @@ def test_where_one_far_row_sets_the_radius_the_other_picks_serve_the_rest():
     table = {"x": points[:, 0], "y": points[:, 1], "site": np.arange(17) < 16}
     chosen = fw.select(pl.DataFrame(table), 4, objective="kcenter", candidates="site", scale="none")
     assert (chosen.status, chosen.value, sorted(chosen.rows)) == ("optimal", 100, [0, 5, 10, 15])
+
+
+def test_ties_are_broken_on_a_pool_that_is_larger_than_their_sample():
+    rng = np.random.default_rng(0)
+    crowds = np.array([[0.0, 0], [20, 0], [0, 20], [20, 20]])[:, None] + rng.normal(size=(4, 1000, 2))
+    points = np.vstack([crowds.reshape(-1, 2), [[1000, 0], [1100, 0]]])
+    table = pl.DataFrame({"x": points[:, 0], "y": points[:, 1], "site": np.arange(4002) < 4001})
+    chosen = fw.select(table, 5, objective="kcenter", candidates="site", scale="none")
+    lengths = np.linalg.norm(points[:4000, None] - points[list(chosen.rows)], axis=2).min(axis=1)
+    assert (chosen.status, chosen.value) == ("optimal", 100)
+    assert lengths.mean() < 1.05 * np.sqrt(np.pi / 2)  # the mean distance from a crowd's centre

@@ -33,7 +33,7 @@ PATHS = {
     "shortlist": IMPATIENT
     | {"whole_pool_rows": 2, "sampled_rows": 2, "most_distances": 0, "largest_sample": 0},
     "no rules in the program": {"local_search": False, "most_quota_rows": 0, "separation_rounds": 0},
-    "short trials": {"local_search": False, "trials": 2, "trial_pivots": 1},
+    "short trials": {"local_search": False, "trials": 2, "trial_pivots": 1, "costly_check": 0},
 }
 on_every_path = pytest.mark.parametrize("changes", PATHS.values(), ids=list(PATHS))
 

@@ -96,9 +96,17 @@ class CriticalRows:
         if -served.lengths.max() > level.value:
             level.add_solution(picks)
             yield self._objective.valuing_work
-        missed = np.flatnonzero(served.lengths >= limit)
-        missed = missed[~self._is_critical[missed]]
-        return self._add_first_of_each(missed[np.argsort(-served.lengths[missed])], served.nearest)
+
+        def add_farthest(beyond: float) -> bool:
+            missed = np.flatnonzero(served.lengths >= beyond)
+            missed = missed[~self._is_critical[missed]]
+            return self._add_first_of_each(missed[np.argsort(-served.lengths[missed])], served.nearest)
+
+        misses, tuning = add_farthest(limit), self._objective.tuning
+        if misses and self._objective.valuing_work > tuning.costly_check:
+            for _ in range(tuning.near_misses):
+                add_farthest(limit * tuning.near_miss)
+        return misses
 
     def separate(self, columns: np.ndarray, amounts: np.ndarray, limit: float) -> Job[bool]:
         """Add, near each column of a fractional cover, the client that it covers least. Returns if any."""

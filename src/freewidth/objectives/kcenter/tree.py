@@ -19,6 +19,7 @@ from freewidth.search.frontier import Frontier
 
 _LEAST_PART = 0.02  # of a pick, on each side of a region
 _LEAST_GAIN = 1e-4
+_SURPRISE = 1.2  # a second side is not tried if it would have to beat all before it by more than this
 # The nodes that replace one, the likelier last; or a selection.
 Split = tuple[list[Node], np.ndarray | None]
 
@@ -140,13 +141,18 @@ class Tree:
     def _best_split(self, relaxation: Relaxation, regions: list[np.ndarray]) -> Job[list[Node]]:
         """Strong branching: try both sides of each region, and take the one that lifts both bounds most."""
         best: list[Node] = []
-        best_merit = -np.inf
+        best_merit, most_gain, pivots = 0.0, 0.0, self._tuning.trial_pivots
         for region in regions:
-            one, one_bound = yield from relaxation.branch(region, True, self._tuning.trial_pivots)
-            none, none_bound = yield from relaxation.branch(region, False, self._tuning.trial_pivots)
+            one, one_bound = yield from relaxation.branch(region, True, pivots)
+            one_gain = max(_LEAST_GAIN, one_bound - relaxation.bound)
+            if one is not None and one_gain * most_gain * _SURPRISE < best_merit:
+                continue
+            none, none_bound = yield from relaxation.branch(region, False, pivots)
             if one is None or none is None:
                 return [node for node in (one, none) if node is not None]
-            gains = (max(_LEAST_GAIN, bound - relaxation.bound) for bound in (one_bound, none_bound))
-            if (merit := next(gains) * next(gains)) > best_merit or not best:
-                best, best_merit = [one, none] if one_bound > none_bound else [none, one], merit
+            none_gain = max(_LEAST_GAIN, none_bound - relaxation.bound)
+            most_gain = max(most_gain, none_gain)
+            if not best or one_gain * none_gain > best_merit:
+                best = [one, none] if one_gain > none_gain else [none, one]
+                best_merit = one_gain * none_gain
         return best

@@ -9,6 +9,9 @@ class KCenterTuning:
     patience: int = 1_500_000  # local search takes a radius to be too small after this much work on one cover
     first_stride: float = 0.08  # the part of the radius that it tries to take off at once,
     least_stride: float = 0.002  # and below this it asks for any gain at all
+    costly_check: int = 20_000_000  # where it takes this long to check a cover on the pool,
+    near_misses: int = 2  # each pick adds this many more rows,
+    near_miss: float = 0.9  # from beyond this part of the radius
     whole_pool_rows: int = 6000  # with more candidates, it works on a shortlist
     sampled_rows: int = 2000  # which starts as a sample of this size
     most_distances: int = 20_000_000  # kept between radii
