@@ -160,7 +160,7 @@ def _run_job(data: Path, name: str, limit: float) -> tuple[float, float, float, 
     k, is_curve, _, gap = JOBS[name]
     points, groups, options = _load(data, name)
     solve = partial(fw.measure, objective="kmedoids") if is_curve else select
-    solve(points[:400], k=5, time_limit=WARM_UP_SECONDS, **options)
+    solve(points[:400], k=5, group=groups[:400], time_limit=WARM_UP_SECONDS, **options)
     result, seconds = once(partial(solve, points, k=k, group=groups, time_limit=limit, gap=gap, **options))
     levels = result.levels if is_curve else [result]
     return levels[-1].value, max(map(_gap, levels)), seconds, 8 * points.shape[0] * points.shape[1]

@@ -22,7 +22,7 @@ PATHS = {
     "whole": {},
     "regions": BRANCHING | {"near_copy": 99.0},
     "sites, depth first": BRANCHING | {"most_regions": 0, "open_bytes": 0},
-    "short columns": {"depth": 1, "fewest_active": -99, "steps": 10},
+    "short columns": {"depth": 1, "fewest_active": -99},
     "streamed": STREAMED,
     "sampled": STREAMED | {"pricing_work": 200, "most_for_greedy": 0},
     "products": {"most_cached": 0, "product_columns": 1, "depth_of_products": 2},

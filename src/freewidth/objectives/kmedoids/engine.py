@@ -27,6 +27,7 @@ class _Walks:
     credit: int = 0
     failures: int = 0
     is_gaining: bool = True
+    start: np.ndarray | None = None  # another level's selection, not yet walked from
 
 
 class KMedoidsEngine:
@@ -53,15 +54,20 @@ class KMedoidsEngine:
         if not search.is_fitted:
             yield from search.fit_caps(start)
         walks = self._walks.setdefault(key, _Walks())
-        walks.credit += work
+        # Where not every site can be tried, the proof finds the better entrants, so it gets most of the time.
+        walks.credit += work if len(sites) <= self._store.room else work // 8
+        if start is not level.rows:
+            walks.start = start
         while (
             walks.failures < _PATIENCE
             and level.value < level.bound
             and (walks.credit > 0 or walks.is_gaining)
         ):
             before, tries_all = level.value, len(sites) <= self._store.room
-            if walks.failures and level.rows is not None:
-                start = search.kicked(level.rows, sites) if tries_all else level.rows
+            if walks.start is not None:
+                start, walks.start = walks.start, None
+            elif level.rows is not None:
+                start = search.kicked(level.rows, sites) if tries_all and walks.failures else level.rows
             walks.credit -= yield from counted(self._walk(level, start, sites))
             if level.rows is None:
                 return

@@ -13,6 +13,7 @@ from freewidth.search.engine import LevelState
 from freewidth.search.rules import Rules
 
 _MISFIT = 1e-3  # caps that hide this share of a selection's cost are fitted to it again
+_MENDING_WORK = 1_000_000  # for one seat
 _NEIGHBOURS = 12  # of each pick, where not every site can be tried
 
 
@@ -34,11 +35,24 @@ class LocalSearch:
         yield from store.set_caps(np.maximum(caps, store.caps) if holds_all else caps)
         self.is_fitted = True
 
-    def mended(self, level: LevelState, rows: np.ndarray) -> np.ndarray | None:
+    def _mended(self, level: LevelState, rows: np.ndarray) -> Job[np.ndarray | None]:
+        """Rows that meet the quota. A pick that must go gives its seat to a site near it."""
         objective, membership = self._objective, self._objective.membership
         if level.quota.admits(membership.counts(rows)):
             return rows
-        return rows_meeting(membership, level.quota, objective.k, rows, None, self._deadline)
+        mended = rows_meeting(membership, level.quota, objective.k, rows, None, self._deadline)
+        if mended is None:
+            return None
+        for leaver, seat in zip(
+            np.setdiff1d(rows, mended), np.flatnonzero(~np.isin(mended, rows)), strict=True
+        ):
+            is_open = membership.cell_of == membership.cell_of[mended[seat]]
+            is_open[np.delete(mended, seat)] = False
+            sites = np.flatnonzero(is_open)
+            sites = sites[:: 1 + len(sites) * objective.space.pair_work // _MENDING_WORK]
+            mended[seat] = sites[objective.space.block(np.array([leaver]), sites).argmin()]
+            yield 30_000 + len(is_open) + len(sites) * objective.space.pair_work
+        return mended
 
     def polish(
         self,
@@ -50,7 +64,7 @@ class LocalSearch:
     ) -> Job[None]:
         """Mend a selection, swap until stuck, and hand it over if it looks better than the level's."""
         objective, membership, quota = self._objective, self._objective.membership, level.quota
-        rows = self.mended(level, start) if objective.tuning.local_search else None
+        rows = (yield from self._mended(level, start)) if objective.tuning.local_search else None
         if rows is None:
             return
         rules = Rules(
