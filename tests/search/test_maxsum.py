@@ -8,7 +8,7 @@ import pytest
 from freewidth.deadline import NEVER
 from freewidth.kernels.workers import Workers, finish
 from freewidth.objectives.maxsum.bit_lift import lift_by_bits
-from freewidth.objectives.maxsum.squares import by_squares
+from freewidth.objectives.maxsum.squares import squared, tangent_and_seats
 from freewidth.objectives.maxsum.subproblem import Subproblem
 from freewidth.search.engine import Proved
 from freewidth.search.level_bounds import LevelBounds, LevelView
@@ -21,6 +21,10 @@ PATHS = {
     "regions, then rows": (REGIONS | {"most_regions": 1}, METRICS),
     "no matrix": (REGIONS | {"most_in_doubt": 0, "most_regions": 3}, METRICS),
     "squares": ({"crowded": 0, "before_squares": 0, "squares_seats": 1e6}, ("euclidean",)),
+    "priced by squares": (
+        REGIONS | {"most_in_doubt": 3, "most_regions": 1, "squares_seats": 1e6},
+        ("euclidean",),
+    ),
     "bit weights": (
         {"crowded": 0, "few_in_doubt": 0, "before_bit_lift": 0, "bit_lift_steps": 4, "worthwhile_bits": 1e6},
         ("jaccard",),
@@ -99,11 +103,12 @@ def test_squares_are_concave_and_above_the_distances():
     made = 0
     for seed in range(3000, 3070):
         problem, quotas, oracle = random_case(seed, "maxsum", (6, 16), ("euclidean",))
-        _, model, fractions = whole_pool(problem, quotas[0])
-        if (late := by_squares(model, fractions, 1e6)) is not None:
+        core, model, fractions = whole_pool(problem, quotas[0])
+        if tangent := tangent_and_seats(core, fractions)[0]:
+            model = squared(model, tangent)
             exact = oracle.distances.astype(float) * problem.pair_weight
-            assert_concave_and_above(late.model.quadratic, late.model.diagonal, exact)
-            made += late.model.diagonal.min() > 0
+            assert_concave_and_above(model.quadratic, model.diagonal, exact)
+            made += model.diagonal.min() > 0
     assert made > 50
 
 

@@ -13,7 +13,9 @@ _CELLS_IN_CACHE = 1 << 16
 def distance_sums(
     space: Space, workers: Workers, sources: np.ndarray, weights: np.ndarray, rows: np.ndarray
 ) -> Job[np.ndarray]:
-    out = np.empty(len(rows))
+    out = np.zeros(len(rows))
+    if not len(sources):
+        return out
 
     def fill(span: slice) -> None:
         part, into = rows[span], out[span]

@@ -13,6 +13,7 @@ from freewidth.objectives.maxsum.working_set import WorkingSet
 from freewidth.search.engine import LevelAmong, LevelState, Proved
 
 _FAR_BEYOND = 100
+_OUTRIGHT_SLICES = 8
 
 
 class MaxSumEngine:
@@ -55,4 +56,10 @@ class MaxSumEngine:
         model, fractions = working.model(cutoff.level.quota), np.zeros(len(working.rows))
         fractions[places] = 1
         tree = Tree(self._workers, cutoff, working, model, fractions, np.zeros(len(model.rules.floors)))
-        return (yield from tree.search(1))
+        if (yield from tree.search(1)):
+            return True
+        if (budget := _OUTRIGHT_SLICES * self._objective.tuning.branch_budget) <= 0:
+            return False
+        # A first selection that is not the best is the usual reason for a longer search.
+        yield from self.improve(cutoff.level, cutoff.level.rows, budget // 40)
+        return (yield from tree.search(budget))

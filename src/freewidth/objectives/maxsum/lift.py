@@ -63,9 +63,12 @@ class Lifts:
     def forget(self, quota: Quota) -> None:
         self._kept.pop(id(quota), None)
 
-    def lift(self, core: Subproblem, quota: Quota, fractions: np.ndarray) -> Job[Lifted]:
+    def lift(self, core: Subproblem, quota: Quota, fractions: np.ndarray, is_first: bool) -> Job[Lifted]:
+        """A search's first lift is the one that another search has made for the quota, if that will serve."""
         while self._under_way is not None:
             yield from self._under_way.result()
+        if is_first and (kept := self.kept_for(quota)) is not None and np.isin(core.rows, kept.rows).all():
+            return kept
         done: list[Lifted] = []
         self._under_way = Shared(self._lift(core, quota, fractions, done))
         yield from self._under_way.result()

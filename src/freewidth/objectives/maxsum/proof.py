@@ -27,7 +27,9 @@ def narrowed(
     fractions = np.zeros(len(rows))
     fractions[np.searchsorted(rows, wider.rows[doubtful])] = root.fractions[doubtful]
     certain = np.flatnonzero(root.reduced_costs >= room)
-    core = yield from Subproblem.of(wider.objective, workers, wider.selection(certain), rows, wider.shift)
+    core = yield from Subproblem.of(
+        wider.objective, workers, wider.selection(certain), rows, wider.shift, wider
+    )
     return core, root._replace(fractions=fractions)
 
 
@@ -100,7 +102,9 @@ def _search_and_lift(
                 return cutoff.proved
             diagonal = reformulation.larger_diagonal(model.quadratic, model.diagonal)
             before = yield from _relax(cutoff, core, model._replace(diagonal=diagonal), root)
-            raised = yield from lifts.lift(core, cutoff.level.quota, before.fractions)
+            raised = yield from lifts.lift(
+                core, cutoff.level.quota, before.fractions, model.quadratic is model.links
+            )
             lifted = raised.applied_to(model, core.rows)
             assert lifted is not None
             root = yield from _relax(cutoff, core, lifted, before)

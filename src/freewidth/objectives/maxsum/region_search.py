@@ -14,6 +14,7 @@ from freewidth.objectives.maxsum.cutoff import Cutoff
 from freewidth.objectives.maxsum.lift import Lifts
 from freewidth.objectives.maxsum.proof import narrowed, prove
 from freewidth.objectives.maxsum.relaxation import Relaxed
+from freewidth.objectives.maxsum.squares import tangent_and_seats
 from freewidth.objectives.maxsum.tree import Tree
 from freewidth.objectives.maxsum.working_set import Priced, WorkingSet
 from freewidth.quota.model import Membership, Quota
@@ -80,12 +81,12 @@ class RegionSearch:
             self._cutoff.record(max(node.bound for node in stack))
             node = stack.pop()
             if node.bound > self._cutoff.value:
-                cutoff = replace(self._cutoff, level=_NodeLevel(self._cutoff.level, node.quota))
+                cutoff = self._cutoff_at(node)
                 if (priced := (yield from self._price(cutoff, node, shift))) is not None:
                     stack += yield from self._settle_or_split(cutoff, priced)
             yield _NODE_WORK
 
-    def _price(self, cutoff: Cutoff, node: _Node, shift: float) -> Job[Priced | None]:
+    def _price(self, cutoff: Cutoff, node: _Node, shift: float, tangent: float = 0.0) -> Job[Priced | None]:
         k, membership = self._objective.k, node.membership(self._objective.space.size)
         is_open = open_cells(membership, node.quota, k)
         candidates = node.candidates[is_open[node.cells[len(node.certain) :]]]
@@ -95,18 +96,34 @@ class RegionSearch:
         if not 0 < need < len(candidates):
             return None
         working = WorkingSet(
-            replace(self._objective, membership=membership), self._workers, self._rng, candidates
+            replace(self._objective, membership=membership), self._workers, self._rng, candidates, tangent
         )
         working.shift_by(shift)
         yield from working.start_from(*node.start)
         return (yield from working.price(cutoff))
 
+    def _tightened(self, cutoff: Cutoff, priced: Priced) -> Job[Priced | None]:
+        """Price many rows in doubt again, by the squares, if few enough seats are left for that to pay."""
+        if len(priced.others) <= self._tuning.few_in_doubt:
+            return priced
+        tangent, seats = tangent_and_seats(priced.working, priced.root.fractions)
+        if not 1 < self._objective.k - len(priced.certain) <= seats:
+            return priced
+        node = _child(cutoff.level.quota, priced, priced.in_doubt)
+        again = yield from self._price(self._cutoff_at(node), node, 0.0, tangent)
+        if again is not None:
+            cutoff.record(again.bound)
+        return again if again is None or again.bound < priced.bound else priced
+
+    def _cutoff_at(self, node: _Node) -> Cutoff:
+        return replace(self._cutoff, level=_NodeLevel(self._cutoff.level, node.quota))
+
     def _settle_or_split(self, cutoff: Cutoff, priced: Priced) -> Job[list[_Node]]:
         """Search a node row by row, or else return its two children, the more promising last."""
-        tuning, rows, working = self._tuning, priced.in_doubt, priced.working
-        if len(priced.certain) > self._objective.k:
+        tighter = yield from self._tightened(cutoff, priced)
+        if tighter is None or len(tighter.certain) > self._objective.k:
             return []
-        core = None
+        priced, tuning, rows, working, core = tighter, self._tuning, tighter.in_doubt, tighter.working, None
         if len(rows) <= tuning.few_in_doubt:
             core, root = yield from narrowed(self._workers, working, priced.root, priced.room, priced.others)
             tree = Tree(
@@ -116,7 +133,7 @@ class RegionSearch:
                 return []
         region = self._region(cutoff.level.quota, priced, rows)
         if region is not None:
-            return self._split_by_region(cutoff.level.quota, priced, rows, region)
+            return (yield from self._split_by_region(cutoff.level.quota, priced, rows, region))
         if len(rows) > tuning.most_in_doubt:
             return self._split_by_row(cutoff.level.quota, priced, rows)
         if core is None:
@@ -151,9 +168,15 @@ class RegionSearch:
         nearest = np.where(lengths > 0, lengths, lengths.max()).min(axis=1)
         return float(np.average(nearest, weights=weights[places]) / (lengths.mean() or 1.0))
 
-    def _split_by_region(self, quota: Quota, priced: Priced, rows: np.ndarray, region: Region) -> list[_Node]:
+    def _split_by_region(
+        self, quota: Quota, priced: Priced, rows: np.ndarray, region: Region
+    ) -> Job[list[_Node]]:
         node, k = _child(quota, priced, rows), self._objective.k
-        inside = region.holds(self._objective.space, np.concatenate([node.certain, rows]))
+        space, rows = self._objective.space, np.concatenate([node.certain, rows])
+        parts = yield from self._workers.sweep(
+            lambda span: region.holds(space, rows[span]), len(rows), len(region.leaves) * space.pair_work
+        )
+        inside = np.concatenate(parts)
         # The region's seats count the working rows alone.
         fewer = region.fewer + np.count_nonzero(inside[: len(priced.working.chosen)])
         halves = 2 * node.cells + inside

@@ -7,29 +7,34 @@ diagonal gains about t/4 for each seat, and the excess costs a little for each p
 
 import numpy as np
 
-from freewidth.objectives.maxsum.branching import Late
+from freewidth.geometry.distance import EUCLIDEAN
 from freewidth.objectives.maxsum.relaxation import Model
+from freewidth.objectives.maxsum.subproblem import Subproblem
 
 _WIDEST_RANGE = 100  # of links, in units of t; beyond it the squares' rounding would swamp the bound
 
 
-def by_squares(model: Model, fractions: np.ndarray, seats_share: float) -> Late | None:
-    """None if it is not expected to pay at any node. t is the mean link at these fractions."""
-    support = np.flatnonzero(fractions)
-    links, shares, need = model.links[support].take(support, axis=1), fractions[support], model.rules.need
+def tangent_and_seats(core: Subproblem, fractions: np.ndarray) -> tuple[float, int]:
+    """t, the mean link at these fractions; and up to how many seats the squares are expected to pay."""
+    if core.objective.space.geometry.kind != EUCLIDEAN:
+        return 0.0, 0
+    support, need = np.flatnonzero(fractions), core.objective.k - len(core.chosen)
+    links, shares = core.links[support].take(support, axis=1), fractions[support]
     tangent = float(shares @ links @ shares) / max(1, need * (need - 1))
-    if not 0 < model.links.max(initial=0) < _WIDEST_RANGE * tangent:
-        return None
+    if not 0 < core.links.max(initial=0) < _WIDEST_RANGE * tangent:
+        return 0.0, 0
     weights = shares * (1.01 - shares)  # rows that are nearly whole are picked early
     pairs = np.outer(weights, weights)
     np.fill_diagonal(pairs, 0)
     spread = float(np.average((links / tangent - 1) ** 2, weights=pairs))  # the excess, in units of t/2
-    seats = int(min(need, seats_share / max(spread, 1e-9)))
-    if seats < 2:
-        return None
+    return tangent, int(min(need, core.objective.tuning.squares_seats / max(spread, 1e-9)))
+
+
+def squared(model: Model, tangent: float) -> Model:
     quadratic = model.links - tangent
-    quadratic *= quadratic / (2 * tangent)
+    quadratic *= quadratic
+    quadratic /= 2 * tangent
     quadratic += model.links
     diagonal = quadratic.diagonal().copy()
     np.fill_diagonal(quadratic, 0)
-    return Late(model._replace(quadratic=quadratic, diagonal=diagonal), seats)
+    return model._replace(quadratic=quadratic, diagonal=diagonal)

@@ -29,14 +29,16 @@ class Subproblem:
 
     @classmethod
     def of(
-        cls, objective: MaxSum, workers: Workers, chosen: np.ndarray, rows: np.ndarray, shift: float
+        cls,
+        objective: MaxSum,
+        workers: Workers,
+        chosen: np.ndarray,
+        rows: np.ndarray,
+        shift: float,
+        earlier: "Subproblem | None" = None,
     ) -> Job["Subproblem"]:
-        space, links = objective.space, np.empty((len(rows), len(rows)))
-
-        def fill(span: slice) -> None:
-            np.multiply(space.block(rows[span], rows), objective.pair_weight, out=links[span])
-
-        yield from workers.sweep(fill, len(rows), 1 + len(rows) * space.pair_work // 2)
+        """The links that an `earlier` one holds are not measured again."""
+        space, links = objective.space, (yield from _links(objective, workers, rows, earlier))
         gains = np.zeros(len(rows)) if objective.gains is None else objective.gains[rows]
         if len(chosen):
             weights = np.full(len(chosen), objective.pair_weight)
@@ -92,3 +94,26 @@ class Subproblem:
     def _copies(self) -> np.ndarray:
         alike = (self.links == 0) & (self.gains == self.gains[:, None])
         return first_copies(self.links, alike) if len(alike) else np.arange(0)
+
+
+def _links(
+    objective: MaxSum, workers: Workers, rows: np.ndarray, earlier: Subproblem | None
+) -> Job[np.ndarray]:
+    space, links, fresh = objective.space, np.empty((len(rows), len(rows))), np.arange(len(rows))
+    if earlier is not None:
+        _, here, there = np.intersect1d(rows, earlier.rows, assume_unique=True, return_indices=True)
+        if 2 * len(here) > len(rows):
+            links[np.ix_(here, here)] = earlier.links[np.ix_(there, there)]
+            fresh = np.delete(fresh, here)
+            yield 3 * len(here) ** 2
+
+    def fill(span: slice) -> None:
+        lengths = space.block(rows[fresh[span]], rows)
+        lengths *= objective.pair_weight
+        links[fresh[span]] = lengths
+
+    if len(fresh):
+        yield from workers.sweep(fill, len(fresh), 1 + len(rows) * space.pair_work // 2)
+    if len(fresh) < len(rows):
+        links[:, fresh] = links[fresh].T
+    return links

@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from freewidth.geometry.distance import EUCLIDEAN
 from freewidth.kernels.workers import Job, Workers
 from freewidth.objectives.maxsum.branching import Find, Late, Stack, explore
 from freewidth.objectives.maxsum.cutoff import Cutoff
 from freewidth.objectives.maxsum.reformulation import eigenvalue_work, larger_diagonal
 from freewidth.objectives.maxsum.relaxation import Model, free_items, root_rows
-from freewidth.objectives.maxsum.squares import by_squares
+from freewidth.objectives.maxsum.squares import squared, tangent_and_seats
 from freewidth.objectives.maxsum.subproblem import Subproblem
 from freewidth.search.frontier import Frontier
 
@@ -38,10 +37,10 @@ class Tree:
         self._workers, self._cutoff, self._core = workers, cutoff, core
         self._twins, self._tuning = core.twins(model.rules), core.objective.tuning
         self._threshold, self._lead = cutoff.value, cutoff.lead
-        self._late, self._root = Late(model, 0), (model, fractions)
-        # A lifted model is tighter than the squares.
-        may_square = core.objective.space.geometry.kind == EUCLIDEAN and model.quadratic is model.links
-        self._until_squares = self._tuning.before_squares * model.links.size if may_square else np.inf
+        self._late, self._fractions = Late(model, 0), fractions
+        self._until_squares = self._tuning.before_squares * model.links.size
+        if model.quadratic is not model.links:  # a lifted model is tighter than the squares
+            self._until_squares = np.inf
         wholes, reals = root_rows(model, core.worth, core.gains, fractions, duals)
         self._frontier = Frontier(workers, _Branch((wholes[None], reals[None]), model, np.inf))
 
@@ -53,8 +52,7 @@ class Tree:
         """Offer each selection above the cutoff; say whether the whole core has been searched."""
         while self._frontier and budget > 0:
             if self._until_squares <= 0:
-                self._late = by_squares(*self._root, self._tuning.squares_seats) or self._late
-                self._until_squares = np.inf
+                self._take_up_squares()
             self._threshold, self._lead = self._cutoff.value, self._cutoff.lead
             finds, work = self._frontier.advance(self._expand)
             for find in finds:
@@ -65,6 +63,12 @@ class Tree:
             self._until_squares -= work
             yield work
         return not self._frontier
+
+    def _take_up_squares(self) -> None:
+        tangent, seats = tangent_and_seats(self._core, self._fractions)
+        if seats > 1:
+            self._late = Late(squared(self._late.model, tangent), seats)
+        self._until_squares = np.inf
 
     def _expand(self, branch: _Branch) -> tuple[list[_Branch], Find | None, int]:
         model = branch.model

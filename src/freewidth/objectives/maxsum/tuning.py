@@ -10,7 +10,7 @@ class MaxSumTuning:
     whole_pool_rows: int = 128  # up to this many, the working set is the whole pool
     fresh_rows: int = 48  # join the working set at a time, besides one for each seat
     many_in_doubt: int = 300  # beyond this, surplus copies are dropped
-    most_in_doubt: int = 3000  # branching holds two matrices of the rows in doubt
+    most_in_doubt: int = 3000  # for a search by rows, which holds two matrices of them
     crowded: float = (
         0.15  # regions are branched on where neighbours lie within this part of the mean distance
     )

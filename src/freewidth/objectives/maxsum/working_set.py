@@ -6,14 +6,16 @@ from functools import partial
 import numpy as np
 
 from freewidth.arrays import best_of_each, largest, union
+from freewidth.geometry.distance import SQUARED
 from freewidth.geometry.distance_sums import distance_sum_ceilings, distance_sums
-from freewidth.geometry.space import ROUNDING
+from freewidth.geometry.space import ROUNDING, Space
 from freewidth.kernels.workers import SLICE, WORTH_A_THREAD, Job, Workers
 from freewidth.objectives.maxsum import swaps
 from freewidth.objectives.maxsum.copies import without_surplus_copies
 from freewidth.objectives.maxsum.cutoff import Cutoff
 from freewidth.objectives.maxsum.objective import MaxSum
 from freewidth.objectives.maxsum.relaxation import ROOT_LOOSENESS, Relaxed, relax_root
+from freewidth.objectives.maxsum.squares import squared
 from freewidth.objectives.maxsum.subproblem import Subproblem
 from freewidth.search.engine import LevelState
 
@@ -46,7 +48,10 @@ class Priced:
 
 
 class WorkingSet:
-    """`candidates` are the rows on offer besides the included ones, ascending. None stands for the pool."""
+    """`candidates` are the rows on offer besides the included ones, ascending. None stands for the pool.
+
+    With candidates and a `tangent`, the relaxation is that of the squares.
+    """
 
     def __init__(
         self,
@@ -54,10 +59,11 @@ class WorkingSet:
         workers: Workers,
         rng: np.random.Generator,
         candidates: np.ndarray | None = None,
+        tangent: float = 0.0,
     ) -> None:
         self._objective, self._workers, self._rng, self._candidates = objective, workers, rng, candidates
         self._working: Subproblem | None = None
-        self._tuning, self.shift = objective.tuning, 0.0
+        self._tuning, self._tangent, self.shift = objective.tuning, tangent, 0.0
         self._last: tuple[np.ndarray, Relaxed] | None = None
 
     def shift_by(self, shift: float) -> None:
@@ -68,7 +74,7 @@ class WorkingSet:
         """Begin with the best candidates among the rows of an earlier relaxation, and with its fractions."""
         assert self._candidates is not None
         offered = np.flatnonzero(np.isin(rows, self._candidates))
-        count = np.count_nonzero(root.fractions[offered]) + 1 + self._tuning.fresh_rows
+        count = int(np.count_nonzero(root.fractions[offered])) + 1 + self._tuning.fresh_rows
         yield from self._grow(rows[offered[largest(root.reduced_costs[offered], count)]], None)
         self._last = rows, root
 
@@ -140,7 +146,7 @@ class WorkingSet:
             kept = kept if self._candidates is None else kept[np.isin(kept, self._candidates)]
         rows = union(kept, fresh)
         rows = np.setdiff1d(rows, included) if len(included) else rows
-        working = yield from Subproblem.of(objective, self._workers, included, rows, self.shift)
+        working = yield from Subproblem.of(objective, self._workers, included, rows, self.shift, working)
         self._working = working if working.shift == self.shift else replace(working, shift=self.shift)
         return self._working
 
@@ -178,6 +184,7 @@ class WorkingSet:
             )
             working = yield from self._grow(union(working.rows, spare), working)
         model, fractions = working.model(level.quota), np.zeros(len(working.rows))
+        model = squared(model, self._tangent) if self._tangent else model
         duals = np.zeros(len(level.quota.floors))
         if self._last is None:
             assert level.rows is not None
@@ -212,6 +219,20 @@ class WorkingSet:
         )
         return sums if objective.gains is None else sums + objective.gains[rows]
 
+    def _slopes_of_squares(
+        self, sources: np.ndarray, weights: np.ndarray, rows: np.ndarray
+    ) -> Job[np.ndarray]:
+        """The included rows come first among the sources, and their links stay exact."""
+        objective, tangent = self._objective, self._tangent
+        held, squares = (
+            len(objective.membership.included),
+            Space(objective.space.geometry._replace(kind=SQUARED)),
+        )
+        scaled = weights[held:] * (objective.pair_weight / (2 * tangent) * objective.pair_weight)
+        slopes = yield from distance_sums(squares, self._workers, sources[held:], scaled, rows)
+        slopes += (weights[held:].sum() - 0.5) * tangent / 2
+        return slopes + (yield from self._slopes(sources[:held], weights[:held], rows))
+
     def _rows_in_doubt(
         self, cutoff: Cutoff, working: Subproblem, root: Relaxed
     ) -> Job[tuple[np.ndarray, np.ndarray, float, bool]]:
@@ -238,8 +259,10 @@ class WorkingSet:
             del ceilings
         else:
             rows = np.delete(self._candidates, self._candidates.searchsorted(working.rows))
-            reduced_costs = (yield from self._slopes(sources, weights, rows)) * (1 + ROUNDING)
-            reduced_costs += offsets[cell_of[rows]]
+            slopes = self._slopes_of_squares if self._tangent else self._slopes
+            reduced_costs = (yield from slopes(sources, weights, rows)) * (1 + ROUNDING) + offsets[
+                cell_of[rows]
+            ]
         rows, reduced_costs = rows[reduced_costs > lowest], reduced_costs[reduced_costs > lowest]
         yield space.size if self._candidates is None else 20 * len(self._candidates)
         is_loose = space.has_loose_pull_ceilings and self._candidates is None
@@ -247,8 +270,8 @@ class WorkingSet:
         for count in (8 * (objective.k + self._tuning.fresh_rows) if is_loose else len(rows), len(rows)):
             places = largest(reduced_costs, count)
             if is_loose and len(places):
-                slopes = yield from self._slopes(sources, weights, rows[places])
-                reduced_costs[places] = slopes + offsets[cell_of[rows[places]]]
+                exact = yield from self._slopes(sources, weights, rows[places])
+                reduced_costs[places] = exact + offsets[cell_of[rows[places]]]
             rise = _sum_of_largest(reduced_costs, objective.k) * (1 + ROUNDING)
             best = places[largest(reduced_costs[places], objective.k + self._tuning.fresh_rows)]
             if _sum_of_largest(reduced_costs[best], objective.k) > negligible:
