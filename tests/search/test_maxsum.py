@@ -10,7 +10,7 @@ from freewidth.kernels.workers import Workers, finish
 from freewidth.objectives.maxsum.bit_lift import lift_by_bits
 from freewidth.objectives.maxsum.squares import squared, tangent_and_seats
 from freewidth.objectives.maxsum.subproblem import Subproblem
-from freewidth.search.engine import Proved
+from freewidth.search.engine import GaveUp, Proved
 from freewidth.search.level_bounds import LevelBounds, LevelView
 from tests.search.cases import METRICS, case_of, membership_from, random_case, random_quotas
 
@@ -84,6 +84,23 @@ def test_a_target_is_refuted_only_if_nothing_beats_it(changes):
                 optimum = float(oracle.optimum(quota))
                 end = finish(engine.refute(LevelView(known, 0), factor * optimum))
                 assert end == Proved(pytest.approx(max(1, factor) * optimum, rel=1e-9))
+
+
+def test_a_proof_that_looks_hopeless_goes_on_and_only_its_probes_are_given_up():
+    rng = np.random.default_rng(0)
+    problem, oracle = case_of(
+        rng.normal(size=(24, 12)), "cosine", membership_from(np.zeros((24, 1))), 3, "maxsum"
+    )
+    changes = {"most_in_doubt": 0, "crowded": 0, "few_in_doubt": 0}
+    ((quota, known, engine, _),) = proofs(
+        problem, random_quotas(rng, problem.membership, 3, 0), oracle, changes, 1
+    )
+    level = LevelView(known, 0)
+    proof = engine.refute(level, -np.inf)
+    while engine.expects_proof(level) is None:
+        next(proof)
+    assert isinstance(finish(engine.refute(level, level.value * (1 + 1e-6))), GaveUp)
+    assert finish(proof) == Proved(pytest.approx(float(oracle.optimum(quota)), rel=1e-9))
 
 
 def whole_pool(problem, quota):

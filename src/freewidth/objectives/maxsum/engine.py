@@ -10,7 +10,7 @@ from freewidth.objectives.maxsum.reformulation import concavity_shift
 from freewidth.objectives.maxsum.region_search import RegionSearch, open_cells
 from freewidth.objectives.maxsum.tree import Tree
 from freewidth.objectives.maxsum.working_set import WorkingSet
-from freewidth.search.engine import LevelAmong, LevelState, Proved
+from freewidth.search.engine import GaveUp, LevelAmong, LevelState, Proved
 
 _FAR_BEYOND = 100
 _OUTRIGHT_SLICES = 8
@@ -22,11 +22,16 @@ class MaxSumEngine:
         self._working = WorkingSet(objective, workers, rng)
         self._matrix_shift = Shared(concavity_shift(objective.space.geometry.points))
         self._lifts = Lifts()
+        self._hopeless_at: dict[int, float] = {}  # by quota: the value at which its proof last looked so
+        self._has_an_optimum = False
+
+    def expects_proof(self, level: LevelState) -> bool | None:
+        return False if self._hopeless_at.get(id(level.quota)) == level.value else None
 
     def improve(self, level: LevelState, start: np.ndarray, work: int) -> Job[None]:
         return self._working.improve(level, start, work)
 
-    def refute(self, level: LevelState, target: float) -> Job[Proved]:
+    def refute(self, level: LevelState, target: float) -> Job[Proved | GaveUp]:
         objective, cutoff = self._objective, Cutoff(self._objective, level, target)
         membership = objective.membership
         if objective.k in (len(membership.included), objective.space.size):
@@ -46,8 +51,19 @@ class MaxSumEngine:
         if is_small and (yield from self._answer_outright(cutoff)):
             return cutoff.proved
         if (priced := (yield from self._working.price(cutoff))) is not None:
-            yield from RegionSearch(self._workers, self._rng, cutoff, self._lifts).run(priced)
+            search = RegionSearch(self._workers, self._rng, cutoff, self._lifts)
+            most = objective.tuning.most_in_doubt
+            # While no optimum is in sight, a nearer target lowers the bound sooner.
+            if target > level.value and self._expects_none(level) and search.is_spread_beyond(priced, most):
+                return GaveUp("a target nearer the bound leaves fewer rows in doubt")
+            if target <= level.value and search.is_spread_beyond(priced, 2 * most):
+                self._hopeless_at[id(level.quota)] = level.value
+            yield from search.run(priced)
+        self._has_an_optimum |= target <= level.value
         return cutoff.proved
+
+    def _expects_none(self, level: LevelState) -> bool:
+        return not self._has_an_optimum and id(level.quota) in self._hopeless_at
 
     def _answer_outright(self, cutoff: Cutoff) -> Job[bool]:
         """On a small pool a short search costs less than the preparations for a long one."""

@@ -23,6 +23,7 @@ from freewidth.search.regions import Region, choose_region
 
 _NODE_WORK = 1_000_000  # Python's share
 _CROWDING_SAMPLE = 16
+_CROWDING_WORK = 1_000_000  # for each row of the sample
 _LEAST_DROP = 1e-3  # of the room, for a region to be worth two nodes
 
 
@@ -72,6 +73,11 @@ class RegionSearch:
     def __init__(self, workers: Workers, rng: np.random.Generator, cutoff: Cutoff, lifts: Lifts) -> None:
         self._workers, self._rng, self._cutoff, self._lifts = workers, rng, cutoff, lifts
         self._objective, self._tuning = cutoff.objective, cutoff.objective.tuning
+
+    def is_spread_beyond(self, root: Priced, count: int) -> bool:
+        """Whether more rows than this are in doubt, with no crowds for regions to rule out."""
+        is_large = len(root.others) + np.count_nonzero(root.doubtful) > count
+        return bool(is_large and self._crowding(root, root.in_doubt) >= self._tuning.crowded)
 
     def run(self, root: Priced) -> Job[None]:
         """Offer every selection that raises the cutoff, depth first."""
@@ -164,7 +170,10 @@ class RegionSearch:
         places = largest(weights, _CROWDING_SAMPLE)
         if not len(rows) or not weights[places].any():
             return np.inf
-        lengths = self._objective.space.block(priced.working.rows[places], rows)
+        space = self._objective.space
+        if (stride := 1 + len(rows) * space.pair_work // _CROWDING_WORK) > 1:
+            rows = np.concatenate([priced.working.rows, rows[::stride]])
+        lengths = space.block(priced.working.rows[places], rows)
         nearest = np.where(lengths > 0, lengths, lengths.max()).min(axis=1)
         return float(np.average(nearest, weights=weights[places]) / (lengths.mean() or 1.0))
 
