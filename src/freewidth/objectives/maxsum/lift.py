@@ -47,6 +47,7 @@ class Lifts:
     def __init__(self) -> None:
         self._last: _Splitting | None = None
         self._under_way: Shared[None] | None = None
+        self._is_for_baseline = False
         self._kept: dict[int, Lifted] = {}
         self._by_bits: tuple[np.ndarray, Shared[tuple[np.ndarray, np.ndarray]]] | None = None
 
@@ -60,6 +61,11 @@ class Lifts:
     def kept_for(self, quota: Quota) -> Lifted | None:
         return self._kept.get(id(quota))
 
+    def carry_on_for_baseline(self) -> Job[None]:
+        """Every verdict waits for OPT(0), so other searches lend their time to a lift without floors."""
+        if self._under_way is not None and self._is_for_baseline:
+            yield from self._under_way.result()
+
     def forget(self, quota: Quota) -> None:
         self._kept.pop(id(quota), None)
 
@@ -70,6 +76,7 @@ class Lifts:
         if is_first and (kept := self.kept_for(quota)) is not None and np.isin(core.rows, kept.rows).all():
             return kept
         done: list[Lifted] = []
+        self._is_for_baseline = not quota.floors.any()
         self._under_way = Shared(self._lift(core, quota, fractions, done))
         yield from self._under_way.result()
         return done[0]

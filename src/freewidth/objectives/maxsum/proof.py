@@ -57,7 +57,9 @@ def prove(workers: Workers, cutoff: Cutoff, core: Subproblem, root: Relaxed, lif
         tree = Tree(workers, cutoff, core, model, root.fractions, root.duals)
         budget = tuning.before_diagonal * reformulation.eigenvalue_work(size)
         # The squares gain nothing from a larger diagonal, so their search is given longer.
-        if (yield from tree.search(budget)) or (tree.uses_squares and (yield from tree.search(3 * budget))):
+        if (yield from _search(tree, budget, lifts)) or (
+            tree.uses_squares and (yield from _search(tree, 3 * budget, lifts))
+        ):
             return cutoff.proved
         diagonal = yield from reformulation.larger_diagonal_by_trial(model.quadratic, model.diagonal)
         model = model._replace(diagonal=diagonal)
@@ -98,7 +100,7 @@ def _search_and_lift(
     if 0 < model.rules.need < size <= reformulation.MOST_FOR_EIGENVALUES:
         budget = tuning.least_before_lift + tuning.before_lift * reformulation.eigenvalue_work(size)
         for _ in range(_MOST_LIFTS):
-            if (yield from tree.search(budget)):
+            if (yield from _search(tree, budget, lifts)):
                 return cutoff.proved
             diagonal = reformulation.larger_diagonal(model.quadratic, model.diagonal)
             before = yield from _relax(cutoff, core, model._replace(diagonal=diagonal), root)
@@ -117,6 +119,13 @@ def _search_and_lift(
     if not (yield from tree.search(math.inf)):
         raise SearchError("A search without a budget left branches open.")
     return cutoff.proved
+
+
+def _search(tree: Tree, budget: float, lifts: Lifts) -> Job[bool]:
+    for work in tree.search(budget):
+        yield work
+        yield from lifts.carry_on_for_baseline()
+    return (yield from tree.search(0))
 
 
 def _relax(cutoff: Cutoff, core: Subproblem, model: Model, earlier: Relaxed) -> Job[Relaxed]:
