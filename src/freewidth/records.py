@@ -303,6 +303,16 @@ class Projection:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Roster:
+    """What a list of picks says of each row that a shown selection holds. Every field follows `rows`."""
+
+    rows: tuple[int, ...]  # ascending
+    lines: tuple[int, ...] | None  # in the file, from 1; None where the data has no lines
+    groups: Mapping[str, tuple[int, ...]]  # by column: each row's index among that column's labels
+    scores: tuple[float, ...] | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Header:
     """What a curve and a single selection have in common."""
 
@@ -324,6 +334,7 @@ class Header:
     feature_shares: Mapping[str, float] = field(default_factory=dict)
     outliers: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()  # whole sentences that every report prints
+    roster: Roster | None = None
     projection: Projection | None = None
 
 

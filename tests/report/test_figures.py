@@ -2,10 +2,12 @@ from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+import freewidth as fw
 from freewidth.report.images import image, titled_figure
 from tests.report.samples import NAMES, line, sample
 
@@ -40,6 +42,13 @@ def test_an_unproven_curve_has_a_band_and_only_proven_levels_are_shaded():
 def test_a_score_is_drawn_in_its_own_units():
     ax = plotted("score")
     assert (ax.get_ylabel(), ax.lines[0].get_ydata()[-1]) == ("Loss in mean score", 7.5)
+
+
+def test_a_chart_of_many_groups_keeps_some_without_a_seat_and_tells_names_apart():
+    labels = [f"{'long ' * 9}{number}{' name' * 9}" for number in range(77)]
+    ax = fw.select(np.arange(77.0)[:, None], 40, group=labels).plot(Figure().subplots())
+    assert len({label.get_text() for label in ax.get_yticklabels()}) == 30
+    assert "30 of 77 groups, with 10 of the 37" in ax.get_xlabel() and len(ax.texts) == 10
 
 
 def test_caps_tighten_to_the_right():

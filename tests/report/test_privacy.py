@@ -39,10 +39,16 @@ def labels_on(text):
 def test_only_shown_rows_have_a_place_a_group_or_an_id(call, options):
     result = run(call, patients(), **options)
     shown, text = shown_rows(result), page(result)
-    assert set(result.projection.rows) == shown
+    assert set(result.projection.rows) == set(result.roster.rows) == shown
     assert len(result.projection.groups) == len(labels_on(text)) == len(shown)
     assert {int(row) for row in re.findall(r"\bP(\d{4})\b", json.dumps(result.to_dict()) + text)} == shown
     assert result.projection.density.counts and "Grey squares" in text
+
+
+def test_a_lottery_lists_its_panel_alone():
+    panel = fw.select(patients(), 4, group="health", objective="lottery", floors={"ill": 4})
+    assert panel.roster.rows == panel.rows != panel.baseline.rows
+    assert set(re.findall(r"\bP\d{4}\b", page(panel))) == set(panel.ids)
 
 
 def test_hidden_rows_can_trade_labels_and_places_without_a_trace():

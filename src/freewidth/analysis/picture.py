@@ -20,6 +20,8 @@ FAR_OUT = 3.0
 # Distances crowd together in high dimension, so an outlier must also be this many times the median away.
 FAR_RATIO = 2.0
 FEWEST_FOR_OUTLIERS = 12
+MAP = "longitude and latitude"
+_NARROWER = 0.75  # a map of the whole world keeps its usual middle
 
 
 def far_outliers(pool: Pool, space: Space, rows: np.ndarray) -> np.ndarray:
@@ -34,14 +36,18 @@ def far_outliers(pool: Pool, space: Space, rows: np.ndarray) -> np.ndarray:
     return rows[remoteness[: len(rows)] > max(upper + FAR_OUT * (upper - lower), FAR_RATIO * median)]
 
 
-def picture_of(pool: Pool, space: Space, levels: Iterable[Level], show_pool: bool) -> Projection | None:
-    """The picture for a result that shows these levels. The search's other selections stay out of it."""
-    if not pool.features.shape[1]:
-        return None
+def shown_rows(pool: Pool, levels: Iterable[Level]) -> np.ndarray:
+    """The rows that these levels hold, in the order given. The search's other selections stay out."""
     selections = {id(level.rows): level.rows for level in levels}  # most levels share theirs
-    shown = np.fromiter(set().union(*selections.values()), np.int64)
-    selected = np.flatnonzero(np.isin(pool.positions, shown))
-    return project(pool, space, selected, show_pool)
+    is_shown = np.zeros(int(pool.positions.max()) + 1, bool)
+    is_shown[list(set().union(*selections.values()))] = True
+    rows = np.flatnonzero(is_shown[pool.positions])
+    return rows[pool.positions[rows].argsort()]
+
+
+def picture_of(pool: Pool, space: Space, levels: Iterable[Level], show_pool: bool) -> Projection | None:
+    """The picture for a result that shows these levels."""
+    return project(pool, space, shown_rows(pool, levels), show_pool) if pool.features.shape[1] else None
 
 
 def project(pool: Pool, space: Space, selected: np.ndarray, show_pool: bool) -> Projection | None:
@@ -73,10 +79,12 @@ def project(pool: Pool, space: Space, selected: np.ndarray, show_pool: bool) -> 
 def _coordinates(pool: Pool, space: Space, rows: np.ndarray) -> tuple[np.ndarray, str]:
     form, width = metric_named(pool.metric).form, pool.features.shape[1]
     if form == "places":
-        return pool.features[rows, ::-1], "longitude and latitude"
+        return _on_a_map(*pool.features[rows].T), MAP
     if form == "coordinates" and width <= 2:
         points = np.zeros((len(rows), 2))
         points[:, :width] = pool.features[rows]
+        if width == 2 and pool.feature_names and pool.feature_names[0].casefold() in ("lat", "latitude"):
+            points = points[:, ::-1]  # north is up under any metric
         return points, "the two features, as scaled" if width == 2 else "the one feature, as scaled"
     if len(rows) == 1:
         return np.zeros((1, 2)), "no axes"
@@ -89,6 +97,13 @@ def _coordinates(pool: Pool, space: Space, rows: np.ndarray) -> tuple[np.ndarray
     squares -= squares.mean(axis=1, keepdims=True)
     points, lengths = _leading_axes(squares / (np.abs(squares).max() or 1))
     return points / np.sqrt(np.where(lengths > 0, lengths, 1)), "multidimensional scaling of the distances"
+
+
+def _on_a_map(latitudes: np.ndarray, longitudes: np.ndarray) -> np.ndarray:
+    """Places on both sides of the date line stay neighbours, at longitudes beyond 180."""
+    around_greenwich, around_date_line = (longitudes + 180) % 360 - 180, longitudes % 360
+    is_split = np.ptp(around_date_line) < _NARROWER * np.ptp(around_greenwich)
+    return np.column_stack([around_date_line if is_split else around_greenwich, latitudes])
 
 
 def _leading_axes(centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,14 +6,15 @@ from typing import cast
 import numpy as np
 
 from freewidth import __version__
-from freewidth.analysis.picture import far_outliers, picture_of
+from freewidth.analysis.picture import far_outliers, picture_of, shown_rows
 from freewidth.curve import notes
 from freewidth.curve.instance import Instance, group_sizes
 from freewidth.curve.verdicts import Verdicts
 from freewidth.geometry.averages import feature_shares
 from freewidth.geometry.metrics import metric_named
 from freewidth.geometry.space import Space
-from freewidth.records import Greedy, Header, Input, Level, Projection, SavedRequest
+from freewidth.pool.model import Pool
+from freewidth.records import Greedy, Header, Input, Level, Projection, Roster, SavedRequest
 
 
 def build_header(
@@ -49,6 +50,8 @@ def build_header(
             *remarks,
             *notes.on_groups(scheme, pool.everyone.size),
         ),
+        # A lottery's baseline is a yardstick, and no report lists its rows.
+        roster=_roster(pool.everyone, levels if entry.needs else levels[1:]),
         projection=_picture(instance, levels) if request.projection else None,
     )
 
@@ -77,6 +80,17 @@ def _stated_request(instance: Instance) -> SavedRequest:
         "show_pool": request.show_pool,
         "seed": instance.seed,
     }
+
+
+def _roster(pool: Pool, levels: Sequence[Level]) -> Roster:
+    rows = shown_rows(pool, levels)
+    positions = pool.positions[rows]
+    return Roster(
+        rows=tuple(positions.tolist()),
+        lines=None if pool.lines is None else tuple(pool.lines.at(positions).tolist()),
+        groups={each.name: tuple(each.codes[rows].tolist()) for each in pool.groupings},
+        scores=None if pool.scores is None else tuple(pool.scores[rows].tolist()),
+    )
 
 
 def _picture(instance: Instance, levels: Sequence[Level]) -> Projection | None:

@@ -15,7 +15,7 @@ from freewidth.phrases import quoted
 from freewidth.pool.flaws import first_faults, surviving_rows
 from freewidth.pool.ids import ColumnIds, IdIndex, check_distinct
 from freewidth.pool.labels import MISSING, part_of
-from freewidth.pool.model import Grouping, Pool
+from freewidth.pool.model import Grouping, Lines, Pool
 from freewidth.pool.parts import Parts, read_parts
 from freewidth.pool.provenance import describe, secret_of, start_digests
 from freewidth.pool.roles import Inputs, find_roles, open_inputs
@@ -101,6 +101,7 @@ class Dataset:
             positions=self.positions,
             ids=self._ids,
             included=self.included,
+            lines=None if self.lines is None else Lines(self.positions, self.lines),
             scores=self.amounts.get("score"),
             weights=weights,
             cells=self.cells,

@@ -17,6 +17,18 @@ class Ids(Protocol):
 
 
 @dataclass(frozen=True)
+class Lines:
+    """Where rows stand in their file. They go by position, so they hold however a pool is cut or ordered."""
+
+    positions: np.ndarray
+    numbers: np.ndarray
+
+    def at(self, positions: np.ndarray) -> np.ndarray:
+        order = self.positions.argsort(kind="stable")
+        return self.numbers[order[self.positions.searchsorted(positions, sorter=order)]]
+
+
+@dataclass(frozen=True)
 class Grouping:
     """One quota column. `labels` stand in tie-break order, and `codes[row]` (int32) indexes them."""
 
@@ -40,6 +52,7 @@ class Pool:
     positions: np.ndarray  # of each row among the data rows as given
     ids: Ids
     included: np.ndarray  # int64 rows that every selection must hold
+    lines: Lines | None = None
     scores: np.ndarray | None = None  # float64, as given
     weights: np.ndarray | None = None  # float64: what each row counts for; none negative, and not all zero
     # Where rows may be drawn by lot and have no ids: every column as it was read, to tell the rows apart.

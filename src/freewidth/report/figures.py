@@ -18,13 +18,13 @@ from freewidth.report.levels import (
     Result,
     group_shares,
     is_blend,
-    leading_groups,
     level_number,
     paradox_levels,
 )
 from freewidth.report.prices import VERDICTS
 from freewidth.report.saved import Record
 from freewidth.report.scatter import scatter
+from freewidth.report.shown_groups import charted_groups, coverage_note, distinct_names, seatless
 from freewidth.report.words import printable
 
 MOST_GROUPS = 30
@@ -33,6 +33,7 @@ INK, FREE, PARADOX, GREY = "#1f4e79", "#2a9160", "#c8501e", "#a9b0b8"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _MOST_MARKERS = 60
+_NO_SEAT: dict[str, Any] = {"color": PARADOX, "fontsize": "x-small", "va": "center"}
 _PERCENT = FuncFormatter(lambda share, _: f"{share * 100:z.6g}%")
 _AXIS_NAMES = {False: "Seats reserved by the quota", True: "Most rows allowed from one group"}
 
@@ -52,7 +53,7 @@ def draw(record: Record, ax: Axes) -> None:
 def draw_costs(curve: CurveRecord, ax: Axes) -> None:
     """The loss at each level, over shading that shows the verdicts."""
     steps = [level_number(level) for level in curve.levels]
-    losses = _losses(curve)
+    losses = losses_of(curve)
     _shade(ax, curve.levels, "free", "Proven free", color=FREE, alpha=0.16)
     _shade(ax, curve.levels, "infeasible", "Cannot be met", facecolor="none", edgecolor=GREY, hatch="///")
     if not curve.proven and losses.are_shares:
@@ -76,7 +77,14 @@ def draw_costs(curve: CurveRecord, ax: Axes) -> None:
     if paradoxes := [level_number(level) for level in paradox_levels(curve)]:
         heights = [losses.values[steps.index(at)] for at in paradoxes]
         size = 7 if marker else 3
-        ax.plot(paradoxes, heights, "D", color=PARADOX, markersize=size, label="Costs, though below M*")
+        ax.plot(
+            paradoxes,
+            heights,
+            "D",
+            color=PARADOX,
+            markersize=size,
+            label="Costs, though a higher level is free",
+        )
     ax.set_ylabel(losses.name)
     if losses.are_shares:
         ax.yaxis.set_major_formatter(_PERCENT)
@@ -88,20 +96,25 @@ def draw_costs(curve: CurveRecord, ax: Axes) -> None:
 
 def draw_shares(record: Result, ax: Axes) -> None:
     """Each group's share of the pool and of the selections, for the first group column."""
-    column, sizes = next(iter(record.groups.items()))
-    labels = leading_groups(record, column, MOST_GROUPS)
+    column = next(iter(record.groups))
+    labels = charted_groups(record, column, MOST_GROUPS)
     series = group_shares(record, column, labels)
     thickness = 0.72 / len(series)
     for place, (title, shares) in enumerate(series.items()):
         centres = [row - 0.36 + (place + 0.5) * thickness for row in range(len(labels))]
         ax.barh(centres, shares, thickness, color=series_colour(title), label=title)
-    ax.set_yticks(range(len(labels)), [printable(shortened(label, 24)) for label in labels], **LITERAL)
+    ax.set_yticks(range(len(labels)), list(map(printable, distinct_names(labels, 32))), **LITERAL)
+    without = set(seatless(record, column))
+    for row, label in enumerate(labels):
+        if label in without:
+            end = max(shares[row] for shares in series.values())
+            ax.annotate("no seat", (end, row), (4, 0), textcoords="offset points", **_NO_SEAT)
     ax.set_ylim(len(labels) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(_PERCENT)
-    cut = f" ({len(labels)} of {len(sizes):,} groups)" if len(labels) < len(sizes) else ""
-    ax.set_xlabel(printable(f"Share of rows by {shortened(column, 20)}{cut}"), **LITERAL)
+    lines = printable(f"Share of rows by {shortened(column, 20)}"), coverage_note(record, column, labels)
+    ax.set_xlabel("\n".join(filter(None, lines)), **LITERAL)
     _finish(ax, "x")
 
 
@@ -110,12 +123,15 @@ def draw_pool(record: SelectionRecord, ax: Axes) -> None:
     chosen = set(record.rows)
     if picture := record.projection:
         pool = scatter(record, chosen)
-        for index, (x, y, side, shade) in enumerate(pool.squares):
+        for index, (x, y, width, height, shade) in enumerate(pool.squares):
             label = "_" if index else "Density of the pool"
-            ax.add_patch(Rectangle((x, y), side, side, color=GREY, alpha=shade, linewidth=0, label=label))
+            ax.add_patch(Rectangle((x, y), width, height, color=GREY, alpha=shade, linewidth=0, label=label))
+        amounts = dict(zip(record.rows, record.stands_for, strict=False))
+        largest = max(amounts.values(), default=0)
+        areas = [max(8, 300 * amounts[spot.row] / largest) if largest else 40 for spot in pool.selected]
         for spots, size, colour, label in (
-            (pool.others, 10, GREY, "Pool"),
-            (pool.selected, 40, INK, "Chosen"),
+            (pool.others, [10], GREY, "Pool"),
+            (pool.selected, areas, INK, "Chosen, sized by what it stands for" if largest else "Chosen"),
         ):
             if spots:
                 xs, ys = [spot.x for spot in spots], [spot.y for spot in spots]
@@ -152,26 +168,26 @@ def series_colour(title: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Losses:
+class Losses:
     name: str
     values: list[float]
     are_shares: bool = False
 
 
-def _losses(curve: CurveRecord) -> _Losses:
+def losses_of(curve: CurveRecord) -> Losses:
     def known(values: Sequence[float | None]) -> list[float]:
         return [nan if value is None else value for value in values]
 
     if "distance" not in curve.needs:
-        return _Losses("Loss in mean score", known([level.score_loss for level in curve.levels]))
+        return Losses("Loss in mean score", known([level.score_loss for level in curve.levels]))
     if any(level.value is not None and level.cost is None for level in curve.levels):
         best, *values = known([level.value for level in (curve.baseline, *curve.levels)])
-        return _Losses(
+        return Losses(
             "Loss in value", [best - value if curve.sense == "max" else value - best for value in values]
         )
     what = "the blend" if is_blend(curve) else curve.noun.partition(" between ")[0]
     change = "Loss in" if curve.sense == "max" else "Rise in"
-    return _Losses(
+    return Losses(
         f"{change} {what.partition(' to the ')[0]}",
         known([level.cost for level in curve.levels]),
         are_shares=True,

@@ -1,5 +1,6 @@
 """The report as one offline HTML file, and as a fragment for a notebook."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -9,42 +10,63 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from freewidth.records import BatchRecord, CurveRecord, SelectionRecord
-from freewidth.report import explorer, figures
+from freewidth.report import figures, pool_curves, pool_picture
+from freewidth.report.command import EXCLUDED_FILE
 from freewidth.report.contents import document
+from freewidth.report.explorer import explorer
 from freewidth.report.images import inline_svg
-from freewidth.report.levels import Result, group_shares, leading_groups
+from freewidth.report.levels import Result, group_shares
 from freewidth.report.saved import Record
+from freewidth.report.shown_groups import charted_groups, coverage_note, distinct_names, seatless
 from freewidth.report.words import label_text, percent, printable
 
 _TABLE_LINES = 200
+_CHARTED_GROUPS, _LONGEST_NAME = 120, 80
 _WIDE_INCHES, _NARROW_INCHES = (7.6, 3.5), (3.7, 3.2)
+
+
+@dataclass(frozen=True)
+class _GroupBars:
+    name: str
+    bars: list[tuple[str, float, str]]  # each one's colour, length and text
+    has_no_seat: bool
 
 
 @dataclass(frozen=True)
 class _ShareChart:
     column: str
     colours: dict[str, str]  # by the title of each series
-    groups: list[tuple[str, list[tuple[str, float, str]]]]  # label, then each bar's colour, length and text
-    is_cut: bool
+    groups: list[_GroupBars]
+    note: str
 
 
 def page(record: Record) -> str:
-    parts: dict[str, Any] = {"wide": None, "narrow": None, "charts": [], "explorer": None}
+    report = document(record, _TABLE_LINES)
+    parts: dict[str, Any] = {"wide": None, "narrow": None, "charts": [], "explorer": None, "curves": None}
     if not isinstance(record, SelectionRecord):
         parts["wide"] = Markup(inline_svg(record, *_WIDE_INCHES))
         parts["narrow"] = Markup(inline_svg(record, *_NARROW_INCHES))
-    if not isinstance(record, BatchRecord):
+    if isinstance(record, BatchRecord):
+        parts["curves"] = pool_curves.pool_curves(record, _TABLE_LINES)
+    else:
         parts["charts"] = list(_share_charts(record))
-        parts["explorer"] = explorer.explorer(record, _TABLE_LINES)
+        parts["explorer"] = explorer(record, _TABLE_LINES)
+        parts["chosen"] = frozenset(parts["explorer"].chosen)
+    # The list of picks is what a reader acts on, so it follows the answer and the curve.
+    sections = sorted(report.sections, key=lambda each: (each.topic != "levels", each.topic != "rows"))
     return (
         _templates()
         .get_template("page.html")
         .render(
-            document=document(record, _TABLE_LINES),
+            document=report,
+            sections=sections,
             record=record,
             source=None if isinstance(record, BatchRecord) else record.input,
             is_curve=isinstance(record, CurveRecord),
-            width=explorer.WIDTH,
+            width=pool_picture.WIDTH,
+            curve_size=(pool_curves.WIDTH, pool_curves.HEIGHT),
+            table_lines=_TABLE_LINES,
+            excluded_file=EXCLUDED_FILE,
             **parts,
         )
     )
@@ -57,22 +79,28 @@ def fragment(record: Record) -> str:
 
 
 def _share_charts(record: Result) -> Iterator[_ShareChart]:
-    for column, sizes in record.groups.items():
-        labels = leading_groups(record, column, figures.MOST_GROUPS)
+    for column in record.groups:
+        labels, without = charted_groups(record, column, _CHARTED_GROUPS), set(seatless(record, column))
         series = group_shares(record, column, labels)
         colours = {title: figures.series_colour(title) for title in series}
         longest = max((share for shares in series.values() for share in shares), default=1)
         groups = [
-            (
-                label_text(label),
+            _GroupBars(
+                name,
                 [
                     (colours[title], round(shares[row] / longest, 3), percent(shares[row]))
                     for title, shares in series.items()
                 ],
+                labels[row] in without,
             )
-            for row, label in enumerate(labels)
+            for row, name in enumerate(distinct_names(labels, _LONGEST_NAME))
         ]
-        yield _ShareChart(label_text(column), colours, groups, len(labels) < len(sizes))
+        yield _ShareChart(label_text(column), colours, groups, coverage_note(record, column, labels))
+
+
+def _breakable(text: str) -> Markup:
+    """Escaped text that may wrap after each underscore, so that a long name need not break in mid-word."""
+    return Markup("<wbr>").join(re.split("(?<=_)", printable(text)))
 
 
 @cache
@@ -85,5 +113,6 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
+    environment.filters["breakable"] = _breakable
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

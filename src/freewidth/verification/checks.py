@@ -41,7 +41,7 @@ _PER_POOL: dict[str, Callable[[Instance], Iterator[str]]] = {
     "floors": selection_checks.floors,
     "selections": selection_checks.selections,
     "counts": selection_checks.counts,
-    "ids": selection_checks.ids,
+    "ids": lambda asked: chain(selection_checks.ids(asked), selection_checks.roster(asked)),
     "values": lambda asked: chain(selection_checks.values(asked), service(asked)),
     "statuses": verdict_checks.statuses,
     "verdicts": verdict_checks.verdicts,

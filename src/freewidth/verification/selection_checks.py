@@ -78,6 +78,22 @@ def ids(asked: Instance) -> Iterator[str]:
         yield from differs("pushed_out", record.pushed_out, ids_at(pushed_out))
 
 
+def roster(asked: Instance) -> Iterator[str]:
+    stated, pool = asked.record.roster, asked.pool
+    if stated is None:
+        return
+    shown = asked.levels[1:] if asked.record.objective == "lottery" else asked.levels
+    positions = sorted({row for rows in {claimed.level.rows for claimed in shown} for row in rows})
+    rows = asked.rows_at(positions)
+    lines = pool.lines and tuple(pool.lines.numbers[pool.places[rows]].tolist())
+    groups = {each.name: tuple(each.codes[rows].tolist()) for each in pool.groupings}
+    scores = None if pool.scores is None else tuple(pool.scores[rows].tolist())
+    yield from differs("roster: rows", stated.rows, tuple(positions))
+    yield from differs("roster: lines", stated.lines, lines)
+    yield from differs("roster: groups", stated.groups, groups)
+    yield from differs("roster: scores", stated.scores, scores)
+
+
 def values(asked: Instance) -> Iterator[str]:
     record = asked.record
     stated = [(claimed.name, claimed.level.rows, claimed.level.value) for claimed in asked.levels]

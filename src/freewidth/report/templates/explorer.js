@@ -1,68 +1,87 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
-const { steps, names, start } = JSON.parse(byId("steps").textContent);
 const slider = byId("step");
-const marks = [...document.querySelectorAll("#pool [data-row]")];
+const without = (some, others) => new Set([...some].filter((row) => !others.has(row)));
+const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
 
 // Steps store only their changes, which keeps a thousand levels small.
 function selectionAt(index) {
-  const rows = new Set();
+  const held = new Set();
   for (const step of steps.slice(0, index + 1)) {
-    step.leave.forEach((row) => rows.delete(row));
-    step.enter.forEach((row) => rows.add(row));
+    step.leave.forEach((row) => held.delete(row));
+    step.enter.forEach((row) => held.add(row));
   }
-  return steps[index].empty ? new Set() : rows;
+  const ascending = steps[index].empty ? [] : [...held].sort((a, b) => a - b);
+  const amounts = new Map(steps[index].amounts.map((amount, place) => [ascending[place], amount]));
+  return { held: new Set(ascending), amounts };
+}
+
+// The step that this one is compared with, or -1.
+function yardstickOf(index) {
+  const earlier = steps.slice(0, byId("against")?.value === "previous" ? index : Math.min(index, 1));
+  return steps[index].empty ? -1 : earlier.findLastIndex((step) => !step.empty);
+}
+
+// Each word is a box of its own, so that no line ends between the dashes of an option.
+function setCommand(id, ...parts) {
+  const words = parts.filter(Boolean).join(" ").split(/( )/);
+  const boxed = (word) => Object.assign(document.createElement("span"), { textContent: word });
+  byId(id).querySelector("pre").replaceChildren(...words.map((word) => (word.startsWith("-") ? boxed(word) : word)));
+}
+
+function showCommands(step, held) {
+  byId("commands").hidden = step.empty;
+  if (!opening) return;
+  byId("search").querySelector("h3").textContent = step.doubt ? "Repeat the search" : "The command that gives these rows";
+  setCommand("search", opening, step.ruled && rules, step.ending);
+  byId("doubt").textContent = step.doubt;
+  byId("pinned").hidden = !(pins && step.doubt);
+  if (!pins) return;
+  const ids = [...held].map((row) => pins[row] || rows[row][0]);
+  const lists = ids.some((id) => /^@|,/.test(id)) ? ids : [ids.join(",")];
+  const included = lists.map((list) => `--include ${quoted(list)}`).join(" ");
+  setCommand("pinned", opening, included, plainEnding);
 }
 
 function show(index) {
   const step = steps[index];
-  const before = steps.slice(0, index).findLast((earlier) => !earlier.empty);
-  const selected = selectionAt(index);
-  const entered = new Set(before ? step.enter : []);
-  const left = new Set(step.leave);
-  const list = (rows) => [...rows].map((row) => names[row]).join(", ") || "none";
-  const since = before ? ` since ${before.name.toLowerCase()}` : "";
+  const { held, amounts } = selectionAt(index);
+  const yardstick = yardstickOf(index);
+  const before = selectionAt(yardstick < 0 ? index : yardstick);
+  const entered = without(held, before.held);
+  const left = without(before.held, held);
+  byId("heading").textContent = step.heading;
   byId("step-title").textContent = step.title;
   byId("step-title").className = step.verdict;
   byId("step-text").textContent = step.text;
-  byId("enter-name").textContent = `Entered${since}`;
-  byId("leave-name").textContent = `Left${since}`;
-  byId("enter").textContent = list(entered);
-  byId("leave").textContent = list(left);
-  byId("selected").textContent = list(selected);
-  for (const mark of marks) {
-    const row = Number(mark.dataset.row);
-    mark.classList.toggle("chosen", selected.has(row));
-    mark.classList.toggle("entered", entered.has(row));
-    mark.classList.toggle("left", left.has(row));
+  fillList("selected", "Picked", `picks ${step.name}`, held, amounts, entered);
+  fillList("enter", "Brought in", `brought in ${step.name}`, entered, amounts);
+  fillList("leave", "Pushed out", `pushed out ${step.name}`, left, before.amounts);
+  byId("changes").hidden = yardstick < 0;
+  if (yardstick >= 0) {
+    const change = entered.size === 1 ? "1 row changes" : `${entered.size || "no"} rows change`;
+    byId("difference").textContent = `Against ${steps[yardstick].name.toLowerCase()}, ${change}.`;
   }
+  if (pool) byId("marks").hidden = entered.size === 0;
+  drawMarks(held, entered, left, amounts);
+  showCommands(step, held);
+  if (!slider) return;
   slider.value = index;
   slider.setAttribute("aria-valuetext", step.name);
+  byId("step-name")?.replaceChildren(step.name);
   byId("back").disabled = index === 0;
   byId("forward").disabled = index === steps.length - 1;
 }
 
-for (const mark of marks) {
-  const tip = document.createElementNS(mark.namespaceURI, "title");
-  tip.textContent = names[mark.dataset.row];
-  mark.append(tip);
-}
-
-if (slider) {
-  slider.addEventListener("input", () => show(slider.valueAsNumber));
-  byId("back").addEventListener("click", () => show(slider.valueAsNumber - 1));
-  byId("forward").addEventListener("click", () => show(slider.valueAsNumber + 1));
-  document.querySelectorAll(".controls, #changes, #marks").forEach((part) => (part.hidden = false));
-  show(start);
-}
-
-const highlight = byId("highlight");
-if (highlight) {
-  highlight.hidden = false;
-  highlight.addEventListener("change", () => {
-    for (const point of document.querySelectorAll("#pool circle")) {
-      point.classList.toggle("faded", highlight.value !== "" && point.dataset.g !== highlight.value);
-      point.classList.toggle("lit", point.dataset.g === highlight.value);
-    }
-  });
-}
+byId("strip")?.append(
+  ...steps.map((step) => {
+    const cell = document.createElement("i");
+    cell.className = step.verdict;
+    cell.classList.toggle("changed", step.leave.length > 0);
+    return cell;
+  }),
+);
+slider?.addEventListener("input", () => show(slider.valueAsNumber));
+byId("against")?.addEventListener("change", () => show(slider.valueAsNumber));
+byId("back")?.addEventListener("click", () => show(slider.valueAsNumber - 1));
+byId("forward")?.addEventListener("click", () => show(slider.valueAsNumber + 1));
+document.querySelectorAll(".controls, .scripted").forEach((part) => (part.hidden = false));
+show(start);
