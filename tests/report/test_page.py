@@ -97,7 +97,9 @@ def test_the_page_says_what_the_terminal_says(opened):
     text = tab.inner_text("body")
     assert tab.inner_text("h1") == report.headline
     blocks = [block for section in report.sections if section.topic != "rows" for block in section.blocks]
-    assert [line for line in (*report.lead, *blocks) if isinstance(line, str) and line not in text] == []
+    assert [
+        line for line in (report.task, *report.lead, *blocks) if isinstance(line, str) and line not in text
+    ] == []
 
 
 def test_the_heading_lists_and_picture_follow_the_level(opened):
@@ -131,7 +133,7 @@ def test_the_list_gives_each_picks_line_groups_and_score(opened, applications):
     chosen = fw.select(applications, 4, group=["school", "sex"], score="exam mark", exclude="p'001")
     tab = opened(chosen, permissions=["clipboard-read", "clipboard-write"])
     header, *picks = table = table_of(tab, "selected")
-    assert header == ["id", "Line in the file", "school", "sex", "exam mark"]
+    assert header == ["id", "Spreadsheet row", "school", "sex", "exam mark"]
     lines = applications.read_text().splitlines()
     for name, line, school, sex, mark in picks:
         assert re.fullmatch(rf"{name},{mark},\d+,{school},{sex}", lines[int(line) - 1])
@@ -149,6 +151,7 @@ def test_the_list_gives_each_picks_line_groups_and_score(opened, applications):
         (fw.measure, {"group": "school", "vary": "caps", "score": "years", "lower_is_better": True}),
         (fw.select, {"group": ["school", "sex"], "score": "exam mark", "floors": "school:B=50%", "seed": 7}),
         (fw.select, {"group": "sex", "seats": "free", "objective": "maxsum", "exclude": "p'000"}),
+        (fw.select, {"group": "school", "score": "exam mark", "weight": "years", "shares": "weight"}),
         (fw.select, {"objective": "lottery", "at_most": {"sex": 2}, "seed": 3}),
     ],
 )
@@ -326,7 +329,8 @@ def test_it_stays_under_2_mb_at_a_million_rows(k, prefix):
     picture = Projection(
         method="chance", rows=drawn, x=tuple(x), y=tuple(y), column="team", groups=(0,) * len(drawn)
     )
-    roster = Roster(rows=drawn, lines=drawn, groups={"team": picture.groups}, scores=None)
+    listed = drawn[:20_000]  # more than the budget has room for
+    roster = Roster(rows=listed, lines=listed, groups={"team": (0,) * len(listed)}, scores=None)
     facts = {**small.input, "name": "pool.csv", "id": "id"}
     text = page(replace(small, k=k, levels=tuple(levels), projection=picture, roster=roster, input=facts))
     assert len(text.encode()) < 2_000_000

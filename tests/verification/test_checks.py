@@ -225,6 +225,7 @@ def test_a_feasible_level_called_infeasible_is_caught(paradox):
         "ids": [],
         "counts": {},
     }
+    saved["roster"] = None
     assert [name for name, outcome in outcomes(saved, data).items() if outcome != "passed"] == [
         "infeasibility"
     ]

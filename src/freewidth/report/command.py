@@ -31,6 +31,8 @@ def opening(record: Result) -> str | None:
     words += _flags(ReadOptions, reading)
     keys = ("lower_is_better", "diversity") if "score" in record.needs else ("objective",)
     words += _flags(Request, _picked(request, *keys))
+    if request["shares"] == "weight":  # even with no quota, since --weight may have no other use
+        words += ["--shares", "weight"]
     if request["seed"]:
         words += ["--seed", str(request["seed"])]
     text = shlex.join(words)
@@ -45,8 +47,8 @@ def rules(record: Result) -> str:
         for column, targets in request["shares"].items():
             entries = (f"{_group(record, column, label)}={share}" for label, share in targets.items())
             words += ["--shares", ",".join(entries)]
-    elif request["shares"] != "pool":
-        words += ["--shares", request["shares"]]
+    elif request["shares"] == "equal":
+        words += ["--shares", "equal"]
     for rule in _written_rules(request):
         amount = rule["amount"]
         if "/" in amount:  # a percentage that no decimal spells

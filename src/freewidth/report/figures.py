@@ -25,6 +25,7 @@ from freewidth.report.prices import VERDICTS
 from freewidth.report.saved import Record
 from freewidth.report.scatter import scatter
 from freewidth.report.shown_groups import charted_groups, coverage_note, distinct_names, seatless
+from freewidth.report.terms import is_diversity
 from freewidth.report.words import printable
 
 MOST_GROUPS = 30
@@ -185,7 +186,7 @@ def losses_of(curve: CurveRecord) -> Losses:
         return Losses(
             "Loss in value", [best - value if curve.sense == "max" else value - best for value in values]
         )
-    what = "the blend" if is_blend(curve) else curve.noun.partition(" between ")[0]
+    what = "the blend" if is_blend(curve) else "diversity" if is_diversity(curve) else curve.noun
     change = "Loss in" if curve.sense == "max" else "Rise in"
     return Losses(
         f"{change} {what.partition(' to the ')[0]}",

@@ -17,11 +17,11 @@ from freewidth.report.explorer import explorer
 from freewidth.report.images import inline_svg
 from freewidth.report.levels import Result, group_shares
 from freewidth.report.saved import Record
-from freewidth.report.shown_groups import charted_groups, coverage_note, distinct_names, seatless
+from freewidth.report.shown_groups import charted_groups, coverage_note, seatless
 from freewidth.report.words import label_text, percent, printable
 
 _TABLE_LINES = 200
-_CHARTED_GROUPS, _LONGEST_NAME = 120, 80
+_CHARTED_GROUPS = 120
 _WIDE_INCHES, _NARROW_INCHES = (7.6, 3.5), (3.7, 3.2)
 
 
@@ -52,8 +52,8 @@ def page(record: Record) -> str:
         parts["charts"] = list(_share_charts(record))
         parts["explorer"] = explorer(record, _TABLE_LINES)
         parts["chosen"] = frozenset(parts["explorer"].chosen)
-    # The list of picks is what a reader acts on, so it follows the answer and the curve.
-    sections = sorted(report.sections, key=lambda each: (each.topic != "levels", each.topic != "rows"))
+    # A reader acts on the picks or the pools, so they come before the long tables.
+    sections = sorted(report.sections, key=lambda each: each.topic not in ("rows", "pools"))
     return (
         _templates()
         .get_template("page.html")
@@ -93,7 +93,7 @@ def _share_charts(record: Result) -> Iterator[_ShareChart]:
                 ],
                 labels[row] in without,
             )
-            for row, name in enumerate(distinct_names(labels, _LONGEST_NAME))
+            for row, name in enumerate(map(label_text, labels))
         ]
         yield _ShareChart(label_text(column), colours, groups, coverage_note(record, column, labels))
 

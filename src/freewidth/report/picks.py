@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from freewidth.records import Header, Level
 from freewidth.report.assumptions import weight_name
+from freewidth.report.terms import score_name
 from freewidth.report.words import column_text, printable
 
 
@@ -26,7 +26,8 @@ class Picks:
         if id_column := record.input.get("id"):
             self.columns.append(Column(column_text(id_column), False, None))
         if roster and roster.lines:
-            self._add("Line in the file", True, roster.rows, map(str, roster.lines))
+            title = "Spreadsheet row" if record.input.get("reading") else "Line in the file"
+            self._add(title, True, roster.rows, map(str, roster.lines))
         if not self.columns:
             self.columns.append(Column("Position (the first row is 0)", True, None))
         if roster:
@@ -36,7 +37,7 @@ class Picks:
             self._add_groups(picture.column, picture.rows, picture.groups)
         if self.scores:
             texts = (repr(score).removesuffix(".0") for score in self.scores.values())
-            self._add(self._score_name, True, list(self.scores), texts)
+            self._add(score_name(record) or "Score", True, list(self.scores), texts)
 
     def cells(self, row: int, name: str) -> list[str]:
         return [printable(name if each.cells is None else each.cells.get(row, "")) for each in self.columns]
@@ -47,15 +48,10 @@ class Picks:
         sign = 1 if self._record.input["request"]["lower_is_better"] else -1
         return {row: ids[row] for row in sorted(ids, key=lambda row: (sign * self.scores.get(row, 0), row))}
 
-    @cached_property
+    @property
     def stands_for(self) -> str:
         """The title of the column that says what each pick stands for."""
         return f"Stands for ({weight_name(self._record.input) or 'rows'})"
-
-    @property
-    def _score_name(self) -> str:
-        column = self._record.input["options"].get("score")
-        return "Score" if column is None else column_text(str(column))
 
     def _add_groups(self, column: str, rows: Sequence[int], codes: Sequence[int]) -> None:
         labels = dict(enumerate(self._record.groups.get(column, {})))

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from freewidth.records import BatchRecord, CurveRecord
+from freewidth.report.batch import narrowest
 from freewidth.report.figures import losses_of
 from freewidth.report.levels import free_level, level_number
-from freewidth.report.words import number, percent
+from freewidth.report.words import label_text, number, percent
 
 WIDTH, HEIGHT = 160, 56
 _MARGIN = 3
@@ -32,7 +33,7 @@ class PoolCurves:
 
 
 def pool_curves(batch: BatchRecord, limit: int) -> PoolCurves | None:
-    names = sorted(batch.curves, key=lambda name: _free_extent(batch.curves[name]))[:limit]
+    names = narrowest(batch)[:limit]
     if not names:
         return None
     losses = [losses_of(batch.curves[name]) for name in names]
@@ -48,11 +49,6 @@ def pool_curves(batch: BatchRecord, limit: int) -> PoolCurves | None:
     return PoolCurves(curves, like.name, percent(top) if like.are_shares else number(top), len(batch.curves))
 
 
-def _free_extent(curve: CurveRecord) -> float:
-    free = free_level(curve)
-    return -math.inf if free is None else level_number(free) * (-1 if curve.vary == "caps" else 1)
-
-
 def _drawn(name: str, curve: CurveRecord, heights: list[float]) -> PoolCurve:
     step, bands, start = WIDTH / len(curve.levels), [], 0
     for verdict, run in groupby(level.verdict for level in curve.levels):
@@ -66,7 +62,7 @@ def _drawn(name: str, curve: CurveRecord, heights: list[float]) -> PoolCurve:
             path.append(f"{pen}{(index + 0.5) * step:.1f} {HEIGHT - up:.1f}" + "h0" * (pen == "M"))
         pen = "L" if is_known else "M"
     drawn = [band for band in bands if band[0] != "costs"][:_MOST_POINTS]
-    return PoolCurve(name, _free_words(curve), drawn, "".join(path), curve.proven)
+    return PoolCurve(label_text(name), _free_words(curve), drawn, "".join(path), curve.proven)
 
 
 def _free_words(curve: CurveRecord) -> str:

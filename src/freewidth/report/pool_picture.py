@@ -10,6 +10,7 @@ from freewidth.analysis.picture import MAP
 from freewidth.records import Projection
 from freewidth.report.levels import Result, leading_groups
 from freewidth.report.scatter import Scatter, scatter
+from freewidth.report.words import label_text
 
 WIDTH, MOST_HEIGHT, MARGIN = 640, 420, 20
 COLOURED_GROUPS = 9
@@ -65,7 +66,7 @@ def pool_picture(
     number_of = {label: index for index, label in enumerate(sizes)}
     coloured = leading_groups(record, column, COLOURED_GROUPS)
     colours = {number_of[label]: colour for colour, label in enumerate(coloured)}
-    legend = list(enumerate(coloured))
+    legend = list(enumerate(map(label_text, coloured)))
     if len(sizes) > len(coloured):
         legend.append((COLOURED_GROUPS, f"the other {len(sizes) - len(coloured):,} of {len(sizes):,}"))
     corners = [
@@ -85,7 +86,7 @@ def pool_picture(
             pool.squares, places[len(spots) :: 2], places[len(spots) + 1 :: 2], strict=True
         )
     ]
-    choices = [(number_of[label], label) for label in leading_groups(record, column, group_limit)]
+    choices = [(number_of[label], label_text(label)) for label in leading_groups(record, column, group_limit)]
     caption = _caption(pool, len(spots), record.input["rows"], projection.method)
     if spread:
         caption += " Rows that would hide each other are moved a little apart."

@@ -59,6 +59,7 @@ function show(index) {
   if (yardstick >= 0) {
     const change = entered.size === 1 ? "1 row changes" : `${entered.size || "no"} rows change`;
     byId("difference").textContent = `Against ${steps[yardstick].name.toLowerCase()}, ${change}.`;
+    byId("shaded").hidden = entered.size === 0;
   }
   if (pool) byId("marks").hidden = entered.size === 0;
   drawMarks(held, entered, left, amounts);
