@@ -127,4 +127,4 @@ def test_a_gap_ends_the_search_and_leaves_levels_bounded(objective):
     assert curve.stopped == "gap" and "bounded" in {level.status for level in curve.levels}
     assert all(abs(level.bound - level.value) <= 0.9 * level.value for level in curve.levels)
     assert 0 < reports[-1].gap <= 0.9 and reports[-1].free_seats_range[1] == curve.free_seats_range[1]
-    assert "stopped at --gap" in " ".join(str(curve).split())
+    assert "within --gap" in " ".join(str(curve).split())

@@ -19,4 +19,4 @@ def peer_curve(
     points, groups = loaded
     instance = Instance(squareform(pdist(points, case.metric)), groups, case.k, case.objective, deadline)
     solver = ThresholdSearch(instance, reduce) if case.objective == "maxmin" else TangentCuts(instance)
-    return solve_curve(instance, floors, solver.tighten)
+    return solve_curve(instance, floors, solver.update_bound)

@@ -82,9 +82,9 @@ def closed(value: float, bound: float) -> bool:
 
 
 def solve_curve(
-    instance: Instance, floors: Sequence[np.ndarray], tighten: Callable[[np.ndarray, float], float]
+    instance: Instance, floors: Sequence[np.ndarray], update_bound: Callable[[np.ndarray, float], float]
 ) -> PeerCurve:
-    """`tighten(floors, bound)` keeps the selections that it finds and returns a bound that is no higher."""
+    """`update_bound(floors, bound)` keeps the selections that it finds and returns a bound that is no higher."""
     for level in floors:
         instance.keep(instance.greedy(level))
     bounds: list[float] = []
@@ -92,6 +92,6 @@ def solve_curve(
         looser = (bound for other, bound in zip(floors, bounds, strict=False) if (other <= level).all())
         bound = min(looser, default=np.inf)
         if instance.seconds_left and not closed(instance.best(level), bound):
-            bound = tighten(level, bound)
+            bound = update_bound(level, bound)
         bounds.append(bound)
     return PeerCurve([instance.best(level) for level in floors], bounds)
