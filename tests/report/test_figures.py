@@ -48,7 +48,7 @@ def test_a_chart_of_many_groups_keeps_some_without_a_seat_and_tells_names_apart(
     labels = [f"{'long ' * 9}{number}{' name' * 9}" for number in range(77)]
     ax = fw.select(np.arange(77.0)[:, None], 40, group=labels).plot(Figure().subplots())
     assert len({label.get_text() for label in ax.get_yticklabels()}) == 30
-    assert "30 of 77 groups, with 10 of the 37" in ax.get_xlabel() and len(ax.texts) == 10
+    assert "30 of 77 groups, with 10 of the 37" in ax.get_xlabel() and len(ax.lines[0].get_ydata()) == 10
 
 
 def test_caps_tighten_to_the_right():

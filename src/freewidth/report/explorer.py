@@ -163,10 +163,11 @@ def _details(record: Result, level: Level) -> Iterator[str]:
         yield sentence(level.reason)
     if level.rows:
         yield standing(record, level)
-    for column, counts in level.counts.items():
+    # A selection's tables give these counts already.
+    for column, counts in level.counts.items() if isinstance(record, CurveRecord) else ():
         floors = level.floors.get(column, {})
         held = [
-            f"{label_text(label)} {count:,}{f' (floor {floors[label]:,})' if floors.get(label) else ''}"
+            f"{label_text(label)} ({count:,}{f', floor {floors[label]:,}' if floors.get(label) else ''})"
             for label, count in sorted(counts.items(), key=lambda pair: -pair[1])
             if count
         ]

@@ -34,7 +34,6 @@ INK, FREE, PARADOX, GREY = "#1f4e79", "#2a9160", "#c8501e", "#a9b0b8"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _MOST_MARKERS = 60
-_NO_SEAT: dict[str, Any] = {"color": PARADOX, "fontsize": "x-small", "va": "center"}
 _PERCENT = FuncFormatter(lambda share, _: f"{share * 100:z.6g}%")
 _AXIS_NAMES = {False: "Seats reserved by the quota", True: "Most rows allowed from one group"}
 
@@ -106,10 +105,9 @@ def draw_shares(record: Result, ax: Axes) -> None:
         ax.barh(centres, shares, thickness, color=series_colour(title), label=title)
     ax.set_yticks(range(len(labels)), list(map(printable, distinct_names(labels, 32))), **LITERAL)
     without = set(seatless(record, column))
-    for row, label in enumerate(labels):
-        if label in without:
-            end = max(shares[row] for shares in series.values())
-            ax.annotate("no seat", (end, row), (4, 0), textcoords="offset points", **_NO_SEAT)
+    if gaps := [centre for centre, label in zip(centres, labels, strict=True) if label in without]:
+        # Each cross stands where the last series would have its bar.
+        ax.plot([0] * len(gaps), gaps, "x", color=PARADOX, clip_on=False, zorder=3, label=f"{title}: no seat")
     ax.set_ylim(len(labels) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
