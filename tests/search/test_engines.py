@@ -296,6 +296,6 @@ def test_a_finished_search_leaves_no_matrix_to_the_garbage_collector(objective):
     gc.disable()
     try:
         solve_levels(problem, quotas, SolveParameters())
-        assert not [thing for thing in gc.get_objects() if isinstance(thing, Float32Distances | Subproblem)]
+        assert not [thing for thing in gc.get_objects() if type(thing) in (Float32Distances, Subproblem)]
     finally:
         gc.enable()

@@ -62,7 +62,7 @@ def distance(geometry: Geometry, first: int, second: int) -> float:
 
 
 @step
-def _squares_to_tile(point: np.ndarray, tile: np.ndarray, width: int, squares: np.ndarray) -> None:
+def squares_to_tile(point: np.ndarray, tile: np.ndarray, width: int, squares: np.ndarray) -> None:
     """Squared distances from one point to the first `width` columns of `tile`, in SIMD lanes."""
     for j in range(width):
         squares[j] = 0.0
@@ -97,7 +97,7 @@ def fill_block(
                 tile[c, j] = points[at(columns[start + j]), c]
         for i in range(len(rows)):
             part = out[i][start:]
-            _squares_to_tile(points[rows[i]], tile, width, part)
+            squares_to_tile(points[rows[i]], tile, width, part)
             if kind != SQUARED:
                 for j in range(width):
                     part[j] = from_squared(kind, part[j])

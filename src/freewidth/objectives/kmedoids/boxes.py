@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from freewidth.geometry import distance
-from freewidth.geometry.distance import Geometry, from_squared
-from freewidth.geometry.distance import _squares_to_tile as squares_to_tile
+from freewidth.geometry.distance import Geometry, from_squared, squares_to_tile
 from freewidth.geometry.space import Space
 from freewidth.kernels.bitset import at
 from freewidth.kernels.compiled import kernel, step, summing_step
