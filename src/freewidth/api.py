@@ -142,7 +142,7 @@ def _check_options(
     check_fields(parameters)
     many.check_with(keywords.get("by"))
     reading = ReadOptions(**given[ReadOptions], needs_distance=request.needs_distance)
-    return request, with_columns(reading, named_columns(request)), parameters, many
+    return request, with_columns(reading, request), parameters, many
 
 
 def _read(data: Any, reading: ReadOptions, request: Request) -> Dataset:

@@ -4,7 +4,7 @@ import math
 import re
 import shlex
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from freewidth.phrases import counted, quoted, quoted_list
 from freewidth.pool.flaws import Flaw, missing_cells, number_flaws
 from freewidth.pool.labels import MISSING, Labels, codes_in_use, part_of, read_labels
 from freewidth.pool.model import Grouping
+from freewidth.pool.ranges import by_ranges, ranges_of
 from freewidth.read.columns import Column, text_of
 from freewidth.read.numerals import is_plain
 
@@ -40,6 +41,10 @@ def read_grouping(
         raise InputError(
             f"Column {quoted(column.name)} holds lists. A group column needs one label in each row."
         )
+    if ranges := ranges_of(group.rule.split(",")):
+        if column.kind == "numbers" and not len(column.rows_holding({each.label for each in ranges})):
+            return by_ranges(column, ranges), number_flaws(column), []
+        group = replace(group, rule="")  # the cells hold the ranges' names already
     if group.rule not in ("", EACH):
         return _bands(column, _cut_points(column.name, group.rule)), number_flaws(column), []
     checked = is_quota and not group.rule

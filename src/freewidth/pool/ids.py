@@ -1,19 +1,26 @@
 """Row ids, and the rows that --include and --exclude name."""
 
 import csv
+import os
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from freewidth.errors import InputError
+from freewidth.options import ReadOptions
 from freewidth.phrases import quoted, quoted_list, suggestion
 from freewidth.read.columns import Column, NumberColumn, SeriesColumn, text_of
-from freewidth.read.sources import as_utf8, read_bytes
+from freewidth.read.delimited import USUAL
+from freewidth.read.sources import as_utf8, open_source, read_bytes
+from freewidth.read.table import Table
 
 _SEARCHED_FOR_SUGGESTIONS = 5000  # rows
+_TEXT = (".csv", ".tsv")
+_TABLES = (*_TEXT, ".xlsx", ".parquet")
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,8 @@ class IdIndex:
             if not self._by_position:
                 some = self._column.texts(np.arange(min(size, _SEARCHED_FOR_SUGGESTIONS)))
                 advice = suggestion(unknown[0], some, f"ids in {quoted(self._column.name)}")
+            if os.path.isfile(unknown[0]):
+                advice = f"To read ids from that file, write {quoted('@' + unknown[0])}."
             raise InputError(f"--{option} names {quoted_list(unknown, 3)}, and no row has that id. {advice}")
         text, count = found.most_common(1)[0]
         if count > 1 and not may_repeat:
@@ -87,7 +96,23 @@ class IdIndex:
     def _known(self, texts: list[str]) -> set[str]:
         return set(self._column.texts(self._column.rows_holding(set(texts))))
 
+    def _in_table(self, path: str) -> list[str] | None:
+        """The id column of a table such as `select` writes, so that one batch can follow another."""
+        if self._by_position or Path(path).suffix.lower() not in _TABLES:
+            return None
+        options = ReadOptions(id=self._column.name, needs_distance=False)
+        try:
+            table = open_source(path, options, replace(USUAL, as_written=True)).content
+        except InputError:  # a bare list of ids need be no table
+            return None
+        if not isinstance(table, Table) or (len(table.columns) < 2 and Path(path).suffix.lower() in _TEXT):
+            return None
+        column = table.named(self._column.name) if table.header else None
+        return None if column is None else column.texts(np.arange(table.size))
+
     def _in_file(self, path: str) -> list[str]:
+        if (ids := self._in_table(path)) is not None:
+            return ids
         lines = [line.strip() for line in str(as_utf8(read_bytes(path), None)[0], "utf-8").splitlines()]
         known = self._known(lines)
         # A column saved from a spreadsheet comes with its name on top.

@@ -106,6 +106,10 @@ class GroupNames:
             for column in sorted(self.labels, key=len, reverse=True):
                 if entry.name[: len(column) + 1].casefold() == f"{column}:".casefold():
                     return column, entry.name[len(column) + 1 :].strip()
+            head, colon, label = entry.name.partition(":")
+            same = [column for column in self.labels if name_key(column) == name_key(head)]
+            if colon and len(same) == 1:
+                return same[0], label.strip()
         return None, entry.name
 
     def _matches(self, label: str, column: str | None = None) -> list[int]:

@@ -186,7 +186,8 @@ def _whose(floors: Mapping[str, Mapping[str, int]], subject: str) -> Iterator[st
 
 
 def _some_of(names: Sequence[str], groups: int) -> str:
-    return f"{len(names):,} of {groups:,} groups: {listed(names, _NAMED_OF_MANY)}"
+    amount = "all" if len(names) == groups else f"{len(names):,} of"
+    return f"{amount} {groups:,} groups: {listed(names, _NAMED_OF_MANY)}"
 
 
 def _prices_beyond(curve: CurveRecord, edge: Level | None) -> Iterator[str]:

@@ -155,7 +155,7 @@ def _rule(rule: WrittenRule) -> str:
     whom = (
         f"each group of {column_text(rule['column'] or '')}"
         if rule["label"] is None
-        else label_text(rule["label"])
+        else label_text(rule["label"]) + (f" ({column_text(rule['column'])})" if rule["column"] else "")
     )
     return f"at {'least' if rule['kind'] == 'floor' else 'most'} {rule['amount']} of {whom}"
 

@@ -26,7 +26,8 @@ def rule_table(chosen: SelectionRecord, limit: int) -> Iterator[Block]:
         for rule in dearest
     ]
     yield TextTable(["Column", "Group", "Rule", "Gain", "Proven"], rows, (0, 1, 2, 4))
-    measure = "how much" if chosen.needs else "by how many percentage points"
+    measure = "by how many points" if chosen.needs == ("score",) else "how much"
+    measure = measure if chosen.needs else "by how many percentage points"
     yield f"Gain is {measure} the {chosen.noun} improves if that rule alone is dropped. Gains do not add up."
     if len(dearest) < len(chosen.rule_costs):
         yield f"These are {len(dearest)} of {len(chosen.rule_costs):,} rules; --json has them all."
