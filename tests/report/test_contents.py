@@ -295,7 +295,7 @@ def test_many_groups_are_counted_and_long_names_stay_whole(monkeypatch):
     curve = fw.measure(
         pl.DataFrame({"mark": range(154), "intent": names * 2}), 30, group="intent", score="mark"
     )
-    assert "shuts out 47 of 77 groups" in words(curve)
+    assert "the whole quota seats 30 of 77 groups and shuts out" in words(curve)
     assert all(name in names for name in re.findall(r"balance_\w*", str(curve)))
 
 
@@ -318,5 +318,5 @@ def test_a_batch_names_its_narrowest_pools():
 def test_positions_are_explained_and_ids_follow_the_tables():
     chosen = sample("selection")
     first, text = chosen.rows[0], words(chosen)
-    assert f"position {first} is data row {first + 1} (spreadsheet row {first + 2}," in text
+    assert f"position {first} is data row {first + 1}, on line {first + 2} of the file." in text
     assert text.index("Rows from each group") < text.index("Rows by position")

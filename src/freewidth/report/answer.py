@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from freewidth.phrases import counted, listed, number_ranges
-from freewidth.records import CurveRecord, Header, Level, SelectionRecord
+from freewidth.records import CurveRecord, Header, Level, PerGroup, SelectionRecord
 from freewidth.report.assumptions import lost_groups
 from freewidth.report.levels import (
     Result,
@@ -134,7 +134,7 @@ def _curve_lead(curve: CurveRecord) -> Iterator[str]:
     yield from _prices_beyond(curve, estimate or free)
     if curve.max_cost is not None:
         yield _affordable(curve)
-    yield from _unseated(curve, curve.shut_out, "the whole quota")
+    yield from _unseated(curve, curve.levels[-1].floors, curve.shut_out, "the whole quota")
     infeasible = [level for level in curve.levels if level.verdict == "infeasible"]
     if infeasible:
         noun = ("Cap" if curve.vary == "caps" else "Level") + ("s" if len(infeasible) > 1 else "")
@@ -207,7 +207,9 @@ def _affordable(curve: CurveRecord) -> str:
     return f"Within --max-cost {curve.max_cost:g}, {reach} is proven affordable."
 
 
-def _unseated(record: Header, labels_by_column: Mapping[str, Sequence[str]], subject: str) -> Iterator[str]:
+def _unseated(
+    record: Header, seats: PerGroup, labels_by_column: Mapping[str, Sequence[str]], subject: str
+) -> Iterator[str]:
     most_groups = max(map(len, record.groups.values()), default=0)
     if most_groups <= record.k:
         remedy = "--at-least 1 would give every group a seat"
@@ -216,8 +218,11 @@ def _unseated(record: Header, labels_by_column: Mapping[str, Sequence[str]], sub
     for column, labels in labels_by_column.items():
         if labels:
             texts, groups = list(map(label_text, labels)), len(record.groups[column])
-            names = _some_of(texts, groups) if groups > _GROUPS_NAMED else listed(texts)
-            yield f"By {column}, {subject} shuts out {names}; {remedy}."
+            holders = sum(map(bool, seats.get(column, {}).values()))
+            seated = f" seats {holders:,} of {groups:,} groups and"
+            is_many = groups > _GROUPS_NAMED
+            names = listed(texts, _NAMED_OF_MANY if is_many else _GROUPS_NAMED)
+            yield f"By {column}, {subject}{seated if is_many else ''} shuts out {names}; {remedy}."
 
 
 def _selection_headline(chosen: SelectionRecord) -> str:
@@ -253,7 +258,7 @@ def _selection_lead(chosen: SelectionRecord) -> Iterator[str]:
         for column, counts in chosen.counts.items()
         if len(counts) <= chosen.k or chosen.seats  # under a cap on households, most get no seat
     }
-    yield from _unseated(chosen, absent, "this selection")
+    yield from _unseated(chosen, chosen.counts, absent, "this selection")
 
 
 def _barred(level: Level, column: str) -> set[str]:

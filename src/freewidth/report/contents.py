@@ -104,19 +104,13 @@ def _chosen_rows(record: Result, level: Level, limit: int) -> Iterator[Block]:
 
 
 def _position_note(record: Result, example: int) -> str:
-    sheet = (
-        f" (spreadsheet row {example + 2}, if the header is row 1 and no row is blank)"
-        if _has_header(record)
-        else ""
-    )
+    roster, line = record.roster, ""
+    if roster and roster.lines and example in roster.rows:
+        line = f", on line {roster.lines[roster.rows.index(example)]} of the file"
     return (
         f"The rows have no ids, so they go by position, counted from 0: position {example} is "
-        f"data row {example + 1}{sheet}. --id COLUMN names them."
+        f"data row {example + 1}{line}. --id COLUMN names them."
     )
-
-
-def _has_header(record: Result) -> bool:
-    return bool(record.input.get("reading", {}).get("header"))
 
 
 def _ids(ids: tuple[str, ...], limit: int) -> str:

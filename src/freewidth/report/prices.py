@@ -87,11 +87,12 @@ def price(record: Header, level: Level) -> str:
     )
     if is_exact(record, level):
         return f"{_change(record, level, figure)} ({values})"
-    if level.cost is None or figure is None:
+    if not level.cost or figure is None:
         return f"{_change(record, level, figure)} (best found: {values})"
     verb = worsens(record) if level.verdict == "costs" else f"may {worsen(record)}"
-    found = f"by {percent(level.cost)}" if level.cost else "not at all"
-    return f"{verb}: {found} in the best selections found ({values}), and provably by {figure}"
+    return (
+        f"{verb}: by {percent(level.cost)} in the best selections found ({values}), and provably by {figure}"
+    )
 
 
 def _change(record: Header, level: Level, figure: str | None) -> str:
