@@ -84,7 +84,7 @@ def closed(value: float, bound: float) -> bool:
 def solve_curve(
     instance: Instance, floors: Sequence[np.ndarray], update_bound: Callable[[np.ndarray, float], float]
 ) -> PeerCurve:
-    """`update_bound(floors, bound)` keeps the selections that it finds and returns a bound that is no higher."""
+    """`update_bound(floors, bound)` keeps the selections it finds, and returns a bound no higher."""
     for level in floors:
         instance.keep(instance.greedy(level))
     bounds: list[float] = []

@@ -238,3 +238,10 @@ def test_any_first_few_ranks_are_spread_out_or_serve_the_most():
     assert spreading_order(space, picks, from_centre=False) == [0, 4, 3, 2, 1]
     assert spreading_order(space, picks, from_centre=True) == [3, 4, 0, 2, 1]
     assert serving_order(space, picks, np.array([1.0, 9, 2, 1, 0.1])) == [1, 2, 3, 4, 0]
+
+
+def test_a_decision_names_the_row_that_a_spreadsheet_shows(tmp_path):
+    path = tmp_path / "people.csv"
+    path.write_text('Applicants\n\npoints,essay\n3,"two\nlines"\n9,a\n\n5,b\n')
+    lines = fw.select(path, 1, score="points", exclude=[0], decisions=True).decisions
+    assert lines.select("row", "sheet_row", "chosen").rows() == [(1, 5, True), (2, 7, False)]

@@ -23,6 +23,7 @@ _KINDS: dict[str, type[pl.DataType]] = {
     "reserve": pl.Int64,
     "nearest": pl.String,
     "distance": pl.Float64,
+    "sheet_row": pl.Int64,
 }
 
 
@@ -47,6 +48,8 @@ def decisions_of(choice: Choice) -> pl.DataFrame | None:
         columns["score"] = pl.Series(everyone.scores)
     if nearest is not None:
         columns |= {"nearest": ids.gather(pool.places[rows][nearest[0]]), "distance": pl.Series(nearest[1])}
+    if pool.lines is not None:
+        columns["sheet_row"] = pl.Series(pool.lines.at(everyone.positions))
     empty = pl.repeat(None, everyone.size, eager=True)
     # A group column gives way where it shares its name with one of ours.
     names = column_names(["row", "id", *_KINDS, *(each.name for each in everyone.groupings)], 0)
