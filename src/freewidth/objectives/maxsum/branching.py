@@ -56,6 +56,19 @@ def _drop(node: Node, scratch: Scratch, place: int) -> None:
 
 
 @step
+def _copy_node(source: Node, target: Node) -> None:
+    free = source.sizes[FREE]
+    copy_into(target.sizes, source.sizes)
+    copy_into(target.counts, source.counts)
+    copy_into(target.picked, source.picked)
+    copy_into(target.items[:free], source.items)
+    copy_into(target.worth, source.worth)
+    copy_into(target.multipliers, source.multipliers)
+    copy_into(target.fractions[:free], source.fractions)
+    copy_into(target.base[:free], source.base)
+
+
+@step
 def _pick(model: Model, node: Node, scratch: Scratch, place: int) -> None:
     item = node.items[place]
     node.worth[0] += node.base[place]
@@ -75,8 +88,12 @@ def _can_meet_quota(model: Model, node: Node, scratch: Scratch) -> bool:
     for column in range(rules.sets.shape[1]):
         spare = spare_seats(rules, column, node.counts, need)
         sets = range(rules.column_starts[column], rules.column_starts[column + 1])
+        binds = False
         for s in sets:
             available[s] = 0
+            binds |= rules.floors[s] > node.counts[s] or rules.caps[s] < node.counts[s] + max(need, 1)
+        if not binds:
+            continue
         for place in range(node.sizes[FREE] - 1, -1, -1):
             s = rules.sets[at(node.items[place]), column]
             if is_closed(rules, s, node.counts, spare):
@@ -181,8 +198,7 @@ def _explore(
         if _fix_by_reduced_cost(model, node, scratch, cut, bound - cutoff):
             continue
         place = _branching_place(node, scratch, cut)
-        copy_into(wholes[depth + 1], wholes[depth])
-        copy_into(reals[depth + 1], reals[depth])
+        _copy_node(node, node_of(model, wholes[depth + 1], reals[depth + 1]))
         # A selection with a twin in the item's place has its equal in the branch that picks the item.
         twin = twins[node.items[place]]
         for other in range(node.sizes[FREE] - 1, -1, -1):
@@ -190,7 +206,7 @@ def _explore(
                 _drop(node, scratch, other)
         depth += 1
         _pick(model, node_of(model, wholes[depth], reals[depth]), scratch, place)
-        work += len(reals[0]) // 2
+        work += node.sizes[FREE]
     return depth, best_value, work
 
 

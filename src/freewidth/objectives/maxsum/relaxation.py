@@ -21,7 +21,7 @@ import numpy as np
 
 from freewidth.arrays import union
 from freewidth.kernels.bitset import at
-from freewidth.kernels.compiled import kernel, step
+from freewidth.kernels.compiled import kernel, step, summing_step
 from freewidth.kernels.workers import SLICE, Job
 from freewidth.search.rules import Rules
 
@@ -61,11 +61,15 @@ class Scratch(NamedTuple):
     loads: np.ndarray  # [sets]: counts plus fractions
     duals: np.ndarray  # [sets]
     available: np.ndarray  # int64 [sets]
+    support: np.ndarray  # int64: the places that have had a fraction, so that few loops need all items
 
     @classmethod
     def of(cls, model: Model) -> "Scratch":
         size, sets = len(model.links), len(model.rules.floors)
-        return cls(np.empty(size), np.empty(size), np.empty(sets), np.empty(sets), np.empty(sets, np.int64))
+        by_item, by_set = np.empty((2, size)), np.empty((2, sets))
+        return cls(
+            by_item[0], by_item[1], by_set[0], by_set[1], np.empty(sets, np.int64), np.empty(size, np.int64)
+        )
 
 
 def root_rows(
@@ -102,19 +106,32 @@ def node_of(model: Model, wholes: np.ndarray, reals: np.ndarray) -> Node:
 
 
 @step
-def _count_in(model: Model, node: Node, scratch: Scratch, place: int, amount: float) -> None:
-    """Bring the gradient and the loads up to date with this much more of one item."""
-    item, items, gradient = node.items[place], node.items, scratch.gradient
-    row = model.quadratic[item]
-    for other in range(node.sizes[FREE]):
-        gradient[other] += amount * row[at(items[other])]
-    gradient[place] += amount * model.diagonal[item]
-    for column in range(model.rules.sets.shape[1]):
-        scratch.loads[model.rules.sets[item, column]] += amount
+def _holds(places: np.ndarray, place: int) -> bool:
+    found = False
+    for member in places:
+        found |= member == place
+    return found
 
 
 @step
-def _set_duals(model: Model, node: Node, scratch: Scratch) -> tuple[int, int, float]:
+def _count_in(
+    model: Model, node: Node, scratch: Scratch, places: tuple[int, int], amounts: tuple[float, float]
+) -> None:
+    """Bring the gradient and the loads up to date with so much more of two items, in one pass."""
+    items, gradient = node.items, scratch.gradient
+    first, second = model.quadratic[items[places[0]]], model.quadratic[items[places[1]]]
+    for other in range(node.sizes[FREE]):
+        item = at(items[other])
+        gradient[other] += amounts[0] * first[item] + amounts[1] * second[item]
+    for side in range(2):
+        item = at(items[places[side]])
+        gradient[places[side]] += amounts[side] * model.diagonal[item]
+        for column in range(model.rules.sets.shape[1]):
+            scratch.loads[model.rules.sets[item, column]] += amounts[side]
+
+
+@step
+def _set_duals(model: Model, node: Node, scratch: Scratch, support: np.ndarray) -> tuple[int, int, float]:
     """Set duals and slopes. Returns the steepest item that can grow, the flattest that can shrink, and the
     largest size of a gradient."""
     rules, has_duals = model.rules, False
@@ -134,17 +151,18 @@ def _set_duals(model: Model, node: Node, scratch: Scratch) -> tuple[int, int, fl
         scratch.slopes[place] = slope
         if slope > steepest and node.fractions[place] < 1:
             up, steepest = place, slope
-        if node.fractions[place] > 0 and slope < flattest:
-            down, flattest = place, slope
+    for place in support:
+        if node.fractions[at(place)] > 0 and scratch.slopes[at(place)] < flattest:
+            down, flattest = place, scratch.slopes[at(place)]
     return up, down, peak
 
 
 @step
-def _best_step(model: Model, node: Node, scratch: Scratch, up: int) -> tuple[int, float]:
+def _best_step(model: Model, node: Node, scratch: Scratch, support: np.ndarray, up: int) -> tuple[int, float]:
     """The item to take from for the sake of `up`, and how much, by the most gain on a parabola."""
     rules, rising = model.rules, node.items[up]
     row, best, best_gain, best_amount = model.quadratic[rising], -1, 0.0, 0.0
-    for place in range(node.sizes[FREE]):
+    for place in support:
         if node.fractions[place] > 0 and scratch.slopes[place] < scratch.slopes[up]:
             item, rise = node.items[place], scratch.slopes[up] - scratch.slopes[place]
             bend = max(2 * row[at(item)] - model.diagonal[rising] - model.diagonal[at(item)], model.precision)
@@ -173,18 +191,25 @@ def _rounding(model: Model, node: Node, scratch: Scratch, peak: float, passes: i
     return model.epsilon * (256 + passes / 4) * terms
 
 
+@summing_step
+def _excess(slopes: np.ndarray, cut: float) -> float:
+    total = 0.0
+    for place in range(len(slopes)):
+        total += max(slopes[place] - cut, 0.0)
+    return total
+
+
 @step
-def _bound(model: Model, node: Node, scratch: Scratch, cut: float) -> tuple[float, float]:
+def _bound(
+    model: Model, node: Node, scratch: Scratch, support: np.ndarray, cut: float
+) -> tuple[float, float]:
     """The bound, and how much of it is owed to y not being the best point at these duals."""
-    rules, bound, shortfall = model.rules, node.worth[0] + cut * (model.rules.need - node.sizes[PICKED]), 0.0
-    for place in range(node.sizes[FREE]):
-        reduced_cost, fraction = scratch.slopes[place] - cut, node.fractions[place]
-        bound += max(reduced_cost, 0.0)
-        shortfall += max(reduced_cost, 0.0) - reduced_cost * fraction
-        if fraction > 0:
-            item = at(node.items[place])
-            curved = scratch.gradient[place] - node.base[place] + 0.5 * model.diagonal[item]
-            bound -= 0.5 * fraction * curved
+    rules, shortfall = model.rules, _excess(scratch.slopes[: node.sizes[FREE]], cut)
+    bound = node.worth[0] + cut * (rules.need - node.sizes[PICKED]) + shortfall
+    for place in support:
+        fraction, item = node.fractions[place], at(node.items[place])
+        shortfall -= (scratch.slopes[place] - cut) * fraction
+        bound -= 0.5 * fraction * (scratch.gradient[place] - node.base[place] + 0.5 * model.diagonal[item])
     for s in range(len(rules.floors)):
         limit = rules.floors[s] if scratch.duals[s] > 0 else rules.caps[s]
         bound += scratch.duals[s] * (node.counts[s] - limit)
@@ -202,19 +227,23 @@ def relax(
     fractions, missing, passes = node.fractions, float(model.rules.need - node.sizes[PICKED]), 0
     for s in range(len(scratch.loads)):
         scratch.loads[s] = node.counts[s]
-    peak = 0.0
+    peak, held = 0.0, 0
     for place in range(node.sizes[FREE]):
         diagonal = model.diagonal[at(node.items[place])]
         scratch.gradient[place] = node.base[place] - 0.5 * diagonal
         peak = max(peak, abs(node.base[place]) + abs(diagonal))
-    for place in range(node.sizes[FREE]):
         if fractions[place] > 0:
-            _count_in(model, node, scratch, place, fractions[place])
+            scratch.support[held], held = place, held + 1
             missing -= fractions[place]
-            passes += 1
+    for rank in range(0, held, 2):
+        first, second = scratch.support[rank], scratch.support[min(rank + 1, held - 1)]
+        amounts = fractions[first], fractions[second] if second != first else 0.0
+        _count_in(model, node, scratch, (first, second), amounts)
+        passes += 2
     taken = 0
     while True:
-        up, down, steepest = _set_duals(model, node, scratch)
+        support = scratch.support[:held]
+        up, down, steepest = _set_duals(model, node, scratch, support)
         peak, passes = max(peak, steepest), passes + 5
         rise = fall = 0.0
         if missing > 1e-14:  # y must lie on the plane before it can give a bound
@@ -225,7 +254,7 @@ def relax(
             level = scratch.slopes[up] <= scratch.slopes[down] + model.precision
             if level or taken % _STEPS_PER_BOUND == 0 or taken >= steps:
                 cut = 0.5 * (scratch.slopes[up] + scratch.slopes[down])
-                bound, shortfall = _bound(model, node, scratch, cut)
+                bound, shortfall = _bound(model, node, scratch, support, cut)
                 bound += _rounding(model, node, scratch, peak, passes)
                 drift = 0.0
                 for s in range(len(scratch.duals)):
@@ -240,16 +269,18 @@ def relax(
                     taken += 1
                     continue
             taken += 1
-            down, amount = _best_step(model, node, scratch, up)
+            down, amount = _best_step(model, node, scratch, support, up)
             if down >= 0:
                 rise = fall = min(amount, 1 - fractions[up], fractions[down])
         missing -= rise - fall
         if rise > 0:
+            if fractions[up] <= 0 and not _holds(support, up):
+                scratch.support[held], held = up, held + 1
             fractions[up] = 1.0 if rise >= 1 - fractions[up] else fractions[up] + rise
-            _count_in(model, node, scratch, up, rise)
         if fall > 0:
             fractions[down] -= fall
-            _count_in(model, node, scratch, down, -fall)
+        # An item that does not move may be missing, and its place is then any.
+        _count_in(model, node, scratch, (max(up, 0), max(down, 0)), (rise, -fall))
 
 
 @kernel
