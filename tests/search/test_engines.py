@@ -26,6 +26,7 @@ from tests.search.cases import OBJECTIVES, case_of, membership_from, random_case
 
 # Each path is a set of fields: of the scheduler's tuning where it has them, and else of the objective's.
 CLUSTERS = {"whole_pool_rows": 0, "direct_rows": 0, "direct_rows_in_many_dimensions": 0}
+REUSED_CUTS = {"reused_clusters": (0, 1000)}
 SHORT_SLICES = {"longest_slice": 1, "worth_a_thread": 1}
 BRANCHING = SHORT_SLICES | {"patience": 0}
 PRODUCTS = {"float32": Float32Tuning(product_columns=1, product_terms=0)}
@@ -49,7 +50,8 @@ PATHS = {
     | COVERS
     | {"fractional_seats": 0, "most_for_heuristic": 0},
     "maxmin balls": CLUSTERS | {"many_seats": 0, "last_ball_step": 0.2},
-    "maxmin probes": CLUSTERS | PROBES,
+    "maxmin reused cuts": CLUSTERS | REUSED_CUTS,
+    "maxmin probes": CLUSTERS | PROBES | REUSED_CUTS,
     "maxsum whole": {},
     "maxsum working set": WORKING_SET,
     "maxsum diagonals": SHORT_BRANCHES,

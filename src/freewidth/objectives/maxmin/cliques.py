@@ -24,6 +24,7 @@ _LEAST_GAIN_AT_ROOT = 0.03
 _STEPS_AHEAD = 8  # a bound is kept that would be of use after this many steps like the last
 # Under a fractional bound, colouring is tried on few vertices, or where few for each seat have a fraction.
 _FEW_VERTICES, _FEW_PER_SEAT = 200, 1.5
+_WORTH_COMPACTING = 0.7  # a graph with no more than this part of its vertices alive is renumbered
 
 
 @dataclass(frozen=True)
@@ -220,6 +221,12 @@ def _search_under_cover(node: _Node, cover: Cover, tuning: MaxMinTuning) -> _Exp
             return [node], np.array([*node.chosen, *node.names[kept[attempt.clique]]]), work
         if not attempt.branches.any():
             return [], None, work
+    if len(vertices) < _WORTH_COMPACTING * len(node.names):
+        graph, kept, compacting = compact(node.graph, alive)
+        work += compacting + 2 * len(cover.limits) * len(node.names)
+        cover, alive = cover.moved_to(graph, kept), graph.everything()
+        node = replace(node, graph=graph, names=node.names[kept]).among(alive, cover=cover)
+        uncovered = replace(node, cover=None, useful_room=0.0)
     regions, choosing = opposed_sets(node.graph, alive, cover.fractions)
     if not regions.any():
         return [uncovered], None, work + choosing

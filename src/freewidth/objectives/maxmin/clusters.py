@@ -7,6 +7,7 @@ split. This is decremental clustering (Contardo, 2020), with quotas, for any met
 
 import math
 from copy import copy
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -32,14 +33,42 @@ _STALE = 1.005  # edges are tested in full again once the threshold has risen by
 _MARGIN = 1 + 1e-9  # on every use of the triangle inequality
 
 
+@dataclass
+class Division:
+    """How a proof has cut the pool so far, dropped clusters included. Another may start from those cuts."""
+
+    rows: np.ndarray
+    starts: list[np.ndarray]
+    threshold: float = math.nan
+
+    def __len__(self) -> int:
+        return sum(map(len, self.starts))
+
+    def labels(self) -> np.ndarray:
+        """The number of each row's part."""
+        starts, labels = np.sort(np.concatenate(self.starts)), np.empty(len(self.rows), np.int32)
+        labels[self.rows] = np.arange(len(starts), dtype=np.int32).repeat(np.diff(starts, append=len(labels)))
+        return labels
+
+
 class Clusters:
     """Valid for one threshold and every higher one. Only rows of the same kind share a cluster."""
 
-    def __init__(self, space: Space, workers: Workers, kinds: np.ndarray, most: int, effort: int) -> None:
+    def __init__(
+        self,
+        space: Space,
+        workers: Workers,
+        kinds: np.ndarray,
+        most: int,
+        effort: int,
+        earlier: Division | None = None,
+    ) -> None:
         """Two clusters are joined if more than `effort` rows of either would have to be measured."""
         self._space, self._workers, self._most, self._effort = space, workers, most, effort
-        sizes = np.bincount(kinds)
-        rows = order_by(kinds, len(sizes))
+        kind_count = int(kinds.max()) + 1
+        keys = kinds if earlier is None else earlier.labels() * kind_count + kinds
+        sizes = np.bincount(keys)
+        rows = order_by(keys, len(sizes))
         self._partition = Partition(
             space.geometry,
             space.is_square_of_metric,
@@ -49,12 +78,18 @@ class Clusters:
         )
         self._unit = space.as_metric(space.diameter_bound) or 1.0
         stops = np.cumsum(sizes)
-        self._table = np.column_stack([stops - sizes, stops, stops, np.arange(len(sizes))])[sizes > 0]
+        table = np.column_stack([stops - sizes, stops, stops, np.arange(len(sizes)) % kind_count])
+        self._table = table[sizes > 0]
+        self.division = Division(self._partition.rows, [self._table[:, START].copy()])
         self.adjacency = np.empty((0, 1), np.int64)
-        self.threshold = self._tested_at = math.nan
+        self._tested_at = math.nan
 
     def __len__(self) -> int:
         return len(self._table)
+
+    @property
+    def threshold(self) -> float:
+        return self.division.threshold
 
     @property
     def kinds(self) -> np.ndarray:
@@ -85,6 +120,7 @@ class Clusters:
     def copy(self) -> "Clusters":
         twin, old = copy(self), self._partition
         twin._partition = old._replace(rows=old.rows.copy(), reach=old.reach.copy(), side=old.side.copy())
+        twin.division = Division(twin._partition.rows, self.division.starts.copy())
         return twin
 
     def rims(self, flags: np.ndarray, total: int) -> np.ndarray:
@@ -96,7 +132,7 @@ class Clusters:
 
     def build(self, threshold: float) -> Job[bool]:
         """Split until no cluster holds a far pair, and link them. False if that takes too many clusters."""
-        self.threshold = self._tested_at = threshold
+        self.division.threshold = self._tested_at = threshold
         narrow, wide = [], self._table
         while len(wide):
             own = np.arange(len(wide))
@@ -115,7 +151,7 @@ class Clusters:
 
     def raise_to(self, threshold: float) -> Job[None]:
         """After a small rise, only the edges that are quick to test are tested again."""
-        self.threshold, thorough = threshold, threshold > _STALE * self._tested_at
+        self.division.threshold, thorough = threshold, threshold > _STALE * self._tested_at
         self._tested_at = threshold if thorough else self._tested_at
         yield from self._update_edges(0, self._effort if thorough else 2)
 
@@ -167,6 +203,7 @@ class Clusters:
         longest = int((table[:, STOP] - table[:, START]).max(initial=0))
         separate(self._partition, table, np.empty(longest, np.int32), first[:, STOP])
         second[:, START] = first[:, STOP]
+        self.division.starts.append(second[:, START].copy())
         halves = np.concatenate([first, second])
         yield from self._describe(halves)
         return halves

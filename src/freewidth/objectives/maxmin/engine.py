@@ -1,6 +1,6 @@
 """The max-min engine: find a good threshold by tabu search, then refute "better than that"."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 
 import numpy as np
@@ -10,7 +10,7 @@ from freewidth.kernels.workers import Job, Workers
 from freewidth.objectives.maxmin.balls import cover_with_balls
 from freewidth.objectives.maxmin.cliques import CliqueSearch, Outlook
 from freewidth.objectives.maxmin.cluster_proof import ClusterProof
-from freewidth.objectives.maxmin.clusters import Clusters
+from freewidth.objectives.maxmin.clusters import Clusters, Division
 from freewidth.objectives.maxmin.graph import Graph
 from freewidth.objectives.maxmin.local_search import LocalSearch
 from freewidth.objectives.maxmin.objective import MaxMin
@@ -24,6 +24,8 @@ _NEARLY = 0.999  # a walk works in float32, so it must aim a little under a valu
 _SHORT_EFFORT, _LONG_EFFORT = 50, 200
 _MOST_COARSE_CLUSTERS = 64
 _MOST_SHARED_ROWS = 5_000_000
+_MOST_DIVISIONS = 6
+_TOO_FINE = 0.95  # the cuts for a threshold below this part of another are finer than that one needs
 
 
 class MaxMinEngine:
@@ -36,6 +38,8 @@ class MaxMinEngine:
         self._flat = space.geometry.columns <= 2
         self._balls: Job[None] | None = None
         self._coarse: dict[bytes, Clusters] = {}
+        kept = min(_MOST_DIVISIONS, _MOST_SHARED_ROWS // space.size)
+        self._divisions: deque[tuple[np.ndarray, Division]] = deque(maxlen=kept)  # with their kinds
         self._outlooks: defaultdict[int, Outlook] = defaultdict(Outlook)  # by the identity of the quota
         self._local_search = LocalSearch(objective, workers, rng)
 
@@ -112,24 +116,39 @@ class MaxMinEngine:
         if threshold() >= level.bound:
             return Proved(level.bound)
         kind_of, rules_of_kinds = self._kinds(level.quota)
-        clusters = yield from self._first_clusters(kind_of)
+        clusters = yield from self._first_clusters(kind_of, threshold())
+        self._divisions.append((kind_of, clusters.division))
         parts = self._objective, self._workers, self._rng, self._local_search
         return (yield from ClusterProof(*parts, level, clusters, rules_of_kinds, outlook).run(threshold))
 
-    def _first_clusters(self, kind_of: np.ndarray) -> Job[Clusters]:
-        """The first cuts pass over the whole pool, so proofs with the same kinds share them."""
+    def _best_division(self, kind_of: np.ndarray, threshold: float) -> Division | None:
+        """The finest of an earlier proof whose question was about as hard, or easier."""
+        kind_count, (least, most) = kind_of.max() + 1, self._tuning.reused_clusters
+        usable = [
+            division
+            for kinds, division in self._divisions
+            if division.threshold >= _TOO_FINE * threshold
+            and kinds.max() < kind_count
+            and least < len(division)
+            and len(division) * kind_count <= most * (kinds.max() + 1)
+        ]
+        return max(usable, key=len, default=None)
+
+    def _first_clusters(self, kind_of: np.ndarray, threshold: float) -> Job[Clusters]:
+        """Proofs share their cuts: the first pass over the whole pool, and the later take many rounds."""
         objective, tuning, key = self._objective, self._tuning, kind_of.tobytes()
-        if key in self._coarse:
+        earlier = self._best_division(kind_of, threshold)
+        if earlier is None and key in self._coarse:
             return self._coarse[key].copy()
         membership = objective.membership
         kinds = kind_of.astype(np.int32)[membership.cell_of]
         kinds[membership.included] = kind_of[len(membership.cell_sizes) :]
         # Where the fractional bound picks them, further splits are cheaper than long tests.
         effort = _SHORT_EFFORT if objective.k >= tuning.fractional_seats else _LONG_EFFORT
-        clusters = Clusters(objective.space, self._workers, kinds, tuning.most_clusters, effort)
+        clusters = Clusters(objective.space, self._workers, kinds, tuning.most_clusters, effort, earlier)
         del kinds
         yield from clusters.split_coarsely(min(2 * objective.k, _MOST_COARSE_CLUSTERS))
-        if (len(self._coarse) + 1) * objective.space.size <= _MOST_SHARED_ROWS:
+        if earlier is None and (len(self._coarse) + 1) * objective.space.size <= _MOST_SHARED_ROWS:
             self._coarse[key] = clusters.copy()
         return clusters
 

@@ -15,8 +15,7 @@ from freewidth.search.rules import Rules
 
 # How much a deep clash outweighs a shallow one. No one value suits both the plane and many dimensions.
 _SLOPES = (0.0, 4.0, 32.0)
-_SHORTEST_LIST = 1200
-_LONGEST_LIST = 5000
+_SHORTEST_LIST, _ROWS_PER_SEAT, _LONGEST_LIST = 1200, 32, 4000
 _LARGEST_CORE = 3000
 # A candidate list is walked for this many times the work of building it.
 _LIST_LIFE = 3
@@ -119,7 +118,7 @@ class LocalSearch:
     ) -> Job[tuple[Float32Distances, int]]:
         """The selection, the best replacements for each member, the best of each cell, and some at random."""
         space, membership, k = self._objective.space, self._objective.membership, self._objective.k
-        size = min(max(_SHORTEST_LIST, min(_LONGEST_LIST, 8 * k), 2 * k), space.size)
+        size = min(max(_SHORTEST_LIST, min(_LONGEST_LIST, _ROWS_PER_SEAT * k), 2 * k), space.size)
         examined = max(4 * size, work // (k * space.pair_work * _LIST_LIFE))
         if len(self._rims):
             rows = union(self._rims, self._rng.integers(space.size, size=len(self._rims) // 3))

@@ -12,6 +12,7 @@ class MaxMinTuning:
     direct_rows: int = 3200  # beyond this, the graph is built on clusters and not on rows
     direct_rows_in_many_dimensions: int = 10_500  # where clusters save little, as many as memory allows
     most_clusters: int = 20_000
+    reused_clusters: tuple[int, int] = (64, 8000)  # a proof takes over so many from an earlier one
     most_for_heuristic: int = 4000  # clusters
     fractional_seats: int = 15  # from this k, the fractional bound names the clusters to split
     many_seats: int = 60  # from this k, clusters are slow to give any bound, so a cover by balls comes first
