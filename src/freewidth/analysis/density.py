@@ -8,9 +8,8 @@ from freewidth.records import Density
 
 # Squares with fewer rows are left blank, and counts are rounded down to a multiple of this.
 FEWEST_ROWS = 5
-MOST_SQUARES_ACROSS, FEWEST_SQUARES_ACROSS = 32, 3
-COVERED = 0.8  # squares grow until this share of the rows lies in those that are drawn
-_GROWTH = 1.25
+SQUARES_ACROSS = (4, 6, 8, 12, 16, 24, 32)
+COVERED = 0.8  # squares shrink while this share of the rows lies in those that are drawn
 
 
 def density_of(hidden: np.ndarray, shown: np.ndarray) -> Density | None:
@@ -25,22 +24,28 @@ def density_of(hidden: np.ndarray, shown: np.ndarray) -> Density | None:
     extent = max(_span(shown), _span(inner))
     # A power of two, since the exact extent would give away the rows at its ends.
     extent = 2.0 ** round(math.log2(extent)) if extent else 1.0
-    side = extent / MOST_SQUARES_ACROSS
-    while True:
-        corners = np.floor(hidden / side)
-        squares, counts = np.unique(corners[:, 0] + 1j * corners[:, 1], return_counts=True)
-        drawn = counts >= FEWEST_ROWS
-        if counts[drawn].sum() >= COVERED * len(hidden) or side * _GROWTH > extent / FEWEST_SQUARES_ACROSS:
+    side = extent / SQUARES_ACROSS[0]
+    squares, counts = _crowded_squares(hidden, side)
+    for across in SQUARES_ACROSS[1:]:
+        finer = _crowded_squares(hidden, extent / across)
+        if finer[1].sum() < COVERED * len(hidden):
             break
-        side *= _GROWTH
-    if not drawn.any():
+        side, (squares, counts) = extent / across, finer
+    if not len(squares):
         return None
     return Density(
         side=side,
-        x=tuple((squares[drawn].real * side + 0.0).tolist()),
-        y=tuple((squares[drawn].imag * side + 0.0).tolist()),
-        counts=tuple((counts[drawn] // FEWEST_ROWS * FEWEST_ROWS).tolist()),
+        x=tuple((squares.real * side + 0.0).tolist()),
+        y=tuple((squares.imag * side + 0.0).tolist()),
+        counts=tuple((counts // FEWEST_ROWS * FEWEST_ROWS).tolist()),
     )
+
+
+def _crowded_squares(points: np.ndarray, side: float) -> tuple[np.ndarray, np.ndarray]:
+    """The squares that hold enough points, as complex numbers, and how many each holds."""
+    corners = np.floor(points / side)
+    squares, counts = np.unique(corners[:, 0] + 1j * corners[:, 1], return_counts=True)
+    return squares[counts >= FEWEST_ROWS], counts[counts >= FEWEST_ROWS]
 
 
 def _span(points: np.ndarray) -> float:

@@ -23,6 +23,7 @@ Job: TypeAlias = Generator[int, None, Result]
 SLICE = 30_000_000
 # Less work than this is done sooner than another thread wakes.
 WORTH_A_THREAD = 400_000
+_WORTH_STARTING_THREADS = 2_000_000
 
 
 def available_cores() -> int:
@@ -58,7 +59,7 @@ class Workers:
 
     def sweep(self, function: Callable[[slice], Result], size: int, work_each: int) -> Job[list[Result]]:
         """Run over `size` items in spans, and return the results in order."""
-        if size * work_each < WORTH_A_THREAD:
+        if size * work_each < (WORTH_A_THREAD if self._threads else _WORTH_STARTING_THREADS):
             yield size * work_each
             return [function(slice(0, size))]
         pending = list(spans(size, min(-(-size // self.count), SLICE // work_each)))

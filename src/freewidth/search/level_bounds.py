@@ -30,6 +30,7 @@ class LevelBounds:
         self._found: list[tuple[float, np.ndarray]] = []
         self._holder = np.full(len(quotas), -1)
         self._seen: set[bytes] = set()
+        self._closing_bounds = {-math.inf: -math.inf}  # by value: the highest bound that proves it optimal
         self._stricter: dict[int, np.ndarray] = {}
 
     def rows(self, level: int) -> np.ndarray | None:
@@ -88,7 +89,9 @@ class LevelBounds:
 
     def is_closed(self, level: int) -> bool:
         value = float(self.values[level])
-        return self.bounds[level] <= (value if value == -math.inf else value + self.objective.slack(value))
+        if value not in self._closing_bounds:
+            self._closing_bounds[value] = value + self.objective.slack(value)
+        return self.bounds[level] <= self._closing_bounds[value]
 
     def gaps(self) -> np.ndarray:
         """How far each bound lies above its value, as a share of the value; 0 where a level cannot be met."""
