@@ -79,7 +79,7 @@ def test_smiles_become_morgan_fingerprints(read, monkeypatch):
     with pytest.raises(InputError, match=r"row 1.*valid SMILES"):
         read({"smiles": ["CCO", "C1CC", "CC"]})
     monkeypatch.setitem(sys.modules, "rdkit", None)
-    with pytest.raises(InputError, match=r"freewidth\[chem\]"):
+    with pytest.raises(InputError, match=r"pip install rdkit"):
         read(table, metric="tanimoto")
 
 

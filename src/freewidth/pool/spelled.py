@@ -96,7 +96,7 @@ def _fingerprinter(column: Column) -> Callable[[str], Any]:
     except ImportError as error:
         raise InputError(
             f"Column {quoted(column.name)} holds SMILES, and their fingerprints need RDKit. Install it with "
-            "pip install 'freewidth[chem]', or name other columns with --features."
+            "pip install rdkit, or name other columns with --features."
         ) from error
     generator = rdFingerprintGenerator.GetMorganGenerator(radius=MORGAN_RADIUS, fpSize=MORGAN_BITS)
 
