@@ -54,6 +54,13 @@ def test_the_way_a_column_was_read_changes_no_ticket(role):
     assert len({tickets(pool, 1).tobytes() for pool in pools}) == 1
 
 
+@pytest.mark.parametrize("kind", [np.int8, np.int64, np.uint64])
+def test_whole_number_ids_count_as_their_text_at_every_size(kind):
+    numbers = [np.iinfo(kind).min, np.iinfo(kind).max, 0, 9, 10, 100]
+    as_text = tickets(pool_of(objects(list(map(str, numbers)))), 1)
+    assert tickets(pool_of(NumberColumn("c", np.array(numbers, kind))), 1).tolist() == as_text.tolist()
+
+
 @pytest.mark.parametrize("column", [series(TEXTS), objects(TEXTS)])
 def test_the_checker_gets_the_same_tickets_and_all_differ(column):
     rows = np.arange(len(TEXTS))

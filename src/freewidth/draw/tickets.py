@@ -63,10 +63,24 @@ def _utf8(column: Column) -> tuple[bytes, np.ndarray]:
         texts = column.values.str.strip_chars()
         return texts.str.join("").item().encode(), texts.str.len_bytes().to_numpy().astype(np.int64)
     if isinstance(column, NumberColumn) and column.values.dtype.kind in "iu":
-        digits = column.values.astype("S")
-        return digits.tobytes().replace(b"\0", b""), np.strings.str_len(digits)
+        return _digits(column.values)
     encoded = [text.encode(errors="surrogatepass") for text in column.texts(np.arange(len(column)))]
     return b"".join(encoded), np.fromiter(map(len, encoded), np.int64, len(encoded))
+
+
+def _digits(numbers: np.ndarray) -> tuple[bytes, np.ndarray]:
+    """Whole numbers in decimals, a place at a time, which is far quicker than NumPy's own conversion."""
+    is_negative = numbers < 0
+    rest = np.where(is_negative, -numbers.astype(np.uint64), numbers.astype(np.uint64))
+    width = 1 + len(str(rest.max()))
+    letters, lengths = np.zeros((width, len(rest)), np.uint8), is_negative.astype(np.int64)
+    letters[0] = is_negative * ord("-")
+    for place in range(width - 1, 0, -1):
+        is_written = (rest > 0) | (place == width - 1)
+        tens = rest // np.uint64(10)
+        letters[place] = ((rest - tens * np.uint64(10)).astype(np.uint8) + ord("0")) * is_written
+        rest, lengths = tens, lengths + is_written
+    return letters.T.tobytes().translate(None, b"\0"), lengths
 
 
 def _of_texts(column: Column) -> np.ndarray:
