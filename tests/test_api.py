@@ -2,6 +2,7 @@ import inspect
 import pickle
 import re
 from dataclasses import FrozenInstanceError, fields
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -205,3 +206,13 @@ def test_a_pool_too_large_for_a_matrix():
     points[:4] = [[-1, -1], [-1, 2], [2, -1], [2, 2]]
     curve = fw.measure(points, 4, group=np.arange(200_000) % 2, scale="none")
     assert (values(curve), curve.free_seats, curve.levels[4].rows) == ([3] * 5, 4, (0, 1, 2, 3))
+
+
+@pytest.mark.parametrize("task", [{"score": np.arange(40.0)}, {}, {"objective": "kmedoids"}])
+def test_a_limit_that_the_set_up_has_used_still_ends_with_a_selection(task, monkeypatch):
+    monkeypatch.setattr("freewidth.search.clock.time", SimpleNamespace(monotonic=lambda: 0.0))
+    points, groups = np.random.default_rng(0).normal(size=(40, 3)), np.repeat(["a", "b"], 20)
+    chosen = fw.select(points, 5, group=groups, floors={"a": 3}, time_limit=1e-9, **task)
+    assert len(chosen.rows) == 5 and sum(row < 20 for row in chosen.rows) >= 3
+    if "score" in task:
+        assert chosen.rows == (17, 18, 19, 38, 39) and chosen.status == "optimal"

@@ -21,7 +21,8 @@ from freewidth.search.scheduler import Scheduler
 from freewidth.search.tuning import DEFAULT_TUNING, SearchTuning
 
 _SECONDS_BETWEEN_REPORTS = 0.1
-_SECONDS_FOR_A_LAST_SELECTION = 0.3  # beyond the time limit
+# Beyond the time limit: the search goes on while the quota lacks a selection, then mends the baseline's.
+_SECONDS_FOR_FIRST_SELECTIONS = _SECONDS_FOR_A_LAST_SELECTION = 0.3
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ def solve_levels(
         ):
             scheduler = Scheduler(known, workers, parameters.seed, deadline, tuning)
             for _ in scheduler.run():
-                if (seconds := clock.seconds) >= parameters.time_limit:
+                late = (seconds := clock.seconds) - max(parameters.time_limit, 0.0)
+                if late >= 0 and (late >= _SECONDS_FOR_FIRST_SELECTIONS or not _lacks_a_selection(known)):
                     break
                 if seconds >= next_report:
                     report(compiling=False)
@@ -91,10 +93,16 @@ def _why_stopped(known: LevelBounds, interrupted: bool) -> Stop:
     return "size" if any(not known.is_closed(index) for index in known.too_large) else "time"
 
 
+def _lacks_a_selection(known: LevelBounds) -> bool:
+    """Whether the last quota, which is the one that was asked for, has none and may have one."""
+    last = len(known.quotas) - 1
+    return known.rows(last) is None and not known.is_closed(last)
+
+
 def _seat_the_strictest(known: LevelBounds, spare_counts: np.ndarray | None) -> None:
     """If time ran out before the last level had a selection, mend the baseline's. That suits most levels."""
     objective, last, start = known.objective, len(known.quotas) - 1, known.rows(0)
-    if known.rows(last) is not None or start is None or known.is_closed(last):
+    if start is None or not _lacks_a_selection(known):
         return
     membership, merits, rows = objective.membership, objective.merits, None
     with suppress(OutOfTime):

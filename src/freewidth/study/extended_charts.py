@@ -44,7 +44,8 @@ def _growth(rows: list[Mapping[str, Any]], growing: str, title: str, figure: Fig
             axes.set(title=f"{objective}: {name}", xlabel="rows in the pool" if growing == "n" else "k")
             axes.set_ylim(0, 1.04 if measure == "free_width" else None)
             axes.yaxis.set_major_formatter(PercentFormatter(1))
-        panels[0].legend(loc="lower left")
+        if panels[0].has_data():  # a short run may have proven nothing
+            panels[0].legend(loc="lower left")
 
 
 def _band(axes: Axes, series: list[Mapping[str, Any]], growing: str, measure: str) -> None:
