@@ -222,7 +222,8 @@ def _heuristic_races(session: Session) -> None:
         session,
         "k-medoids: beside FasterPAM",
         "No quota. FasterPAM's time includes its matrix (scikit-learn, float32), and both are medians "
-        "over three seeds. Our time limit is that time, or half of it from 10,000 rows.",
+        "over three seeds. Our whole call may take that time, or half of it from 10,000 rows: its time "
+        "limit is shortened until it does.",
         ["Pool", "FasterPAM", "Its time", "Ours", "Our time", "Target"],
     )
 
@@ -234,10 +235,13 @@ def _heuristic_races(session: Session) -> None:
             cdist(points[rows], points, options["metric"]).min(axis=0).mean() for rows, _ in runs
         )
         theirs = statistics.median(seconds for _, seconds in runs)
-        limit = theirs / 2 if len(points) >= 10_000 else theirs
-        select(points, k, time_limit=max(limit, WARM_UP_SECONDS), **options)
-        chosen, ours = once(partial(select, points, k, time_limit=limit, **options))
-        met = chosen.value <= value * (1 + 1e-9) and ours <= 1.1 * limit
+        allowed = theirs / 2 if len(points) >= 10_000 else theirs
+        select(points, k, time_limit=max(allowed, WARM_UP_SECONDS), **options)
+        for share in np.arange(0.9, 0, -0.1):
+            chosen, ours = once(partial(select, points, k, time_limit=share * allowed, **options))
+            if ours <= allowed:
+                break
+        met = chosen.value <= value * (1 + 1e-9) and ours <= allowed
         return [
             f"{value:.6g}",
             duration(theirs),
