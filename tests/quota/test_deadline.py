@@ -74,3 +74,14 @@ except KeyboardInterrupt:
     finally:
         child.kill()
         child.stdout.close()
+
+
+def test_a_process_exits_cleanly_just_after_a_program_ran_out_of_time():
+    script = """
+import numpy as np, freewidth as fw
+rng, size = np.random.default_rng(0), 30_000
+groups = {str(column): rng.integers(200, size=size) for column in range(8)}
+fw.select(rng.normal(size=(size, 2)), 1000, group=groups, score=rng.normal(size=size), time_limit=1)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

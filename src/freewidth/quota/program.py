@@ -1,27 +1,21 @@
 """Quotas on several columns as small integer programs. Importing this loads SciPy, so import it late."""
 
 import math
-from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
-from threading import Thread
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, linprog, milp
 from scipy.sparse import csr_array, eye_array, hstack, vstack
 
 from freewidth.arrays import order_by
-from freewidth.deadline import Deadline, OutOfTime
+from freewidth.deadline import Deadline
+from freewidth.quota.highs import in_time
 from freewidth.quota.model import USUAL_PICK, Membership, PickTuning, Quota
 
 # HiGHS compares costs to about 1e-6, so gains are stretched until that is below our own tolerance.
 GAIN_SPAN = 1e7
 RESOLVED_SHARE = 1e-3  # gains down to this share of the largest are told apart well enough in one solve
-HIGHS_OUT_OF_TIME, HIGHS_INFEASIBLE = 1, 2
-UNINTERRUPTIBLE_SECONDS = 0.2
-# HiGHS looks at its clock too seldom in a program with more variables than this.
-PUNCTUAL_VARIABLES = 2000
-SECONDS_BETWEEN_LOOKS = 0.05
+HIGHS_INFEASIBLE = 2
 WHOLE = 1e-9
 MOST_ROWS_FOR_SIMPLEX = 2000
 BOUND_ROUNDING = 1e-14  # as a share of the terms of a Lagrangian bound
@@ -256,7 +250,7 @@ def minimise(
     """The cheapest whole solution, or one within a relative gap of it; None if there is none."""
     # The linear relaxation is far quicker, and with two columns it is a flow, whose vertices are whole.
     for integrality in (0, 1):
-        result = _in_time(
+        result = in_time(
             partial(milp, costs, constraints=constraints, bounds=bounds, integrality=integrality),
             len(costs),
             deadline,
@@ -286,7 +280,7 @@ def relaxed(
         np.column_stack([bounds.lb, bounds.ub]),
         "highs-ipm" if len(low) > MOST_ROWS_FOR_SIMPLEX else "highs",
     )
-    result = _in_time(program, len(costs), deadline)
+    result = in_time(program, len(costs), deadline)
     if _is_infeasible(result):
         raise Infeasible
     if not result.success:
@@ -300,41 +294,3 @@ def relaxed(
 def _is_infeasible(result: OptimizeResult) -> bool:
     """SciPy gives a faulty model the same status."""
     return result.status == HIGHS_INFEASIBLE and "infeasible" in result.message.lower()
-
-
-def _in_time(
-    program: Callable[..., OptimizeResult], variables: int, deadline: Deadline, gap: float = 0.0
-) -> OptimizeResult:
-    """The program's result, or `OutOfTime`. HiGHS ignores Ctrl-C, so a long solve gets its own thread."""
-
-    def solve(seconds: float) -> OptimizeResult:
-        # These programs have few rows, and presolving their many parallel columns costs more than it saves.
-        return program(options={"mip_rel_gap": gap, "presolve": False, "time_limit": seconds})
-
-    if variables <= PUNCTUAL_VARIABLES and (seconds := deadline.seconds_left()) > 0:
-        result = solve(min(seconds, UNINTERRUPTIBLE_SECONDS))
-        if result.status != HIGHS_OUT_OF_TIME:
-            return result
-    if (seconds := deadline.seconds_left()) > 0:
-        result = _in_thread(partial(solve, seconds), deadline)
-        if result.status != HIGHS_OUT_OF_TIME:
-            return result
-    raise OutOfTime
-
-
-def _in_thread(solve: Callable[[], OptimizeResult], deadline: Deadline) -> OptimizeResult:
-    answer: Future[OptimizeResult] = Future()
-
-    def work() -> None:
-        try:
-            answer.set_result(solve())
-        except Exception as error:
-            answer.set_exception(error)
-
-    # An executor's thread would hold up the exit after Ctrl-C until HiGHS was done.
-    thread = Thread(target=work, daemon=True)
-    thread.start()
-    while thread.is_alive():
-        deadline.check()  # a thread that is left behind ends at its own time limit
-        thread.join(SECONDS_BETWEEN_LOOKS)
-    return answer.result()
