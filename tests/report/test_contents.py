@@ -174,7 +174,7 @@ def test_assumptions_are_stated():
         "targets team 00 25% and team 01 75%; at least 1 for each group",
         "--include: 1.",
         "Share of the distance in the selection",
-        "is a far outlier (7)",
+        "is a far outlier (by position from 0: 7)",
     ):
         assert stated in text
 

@@ -36,6 +36,8 @@ def assumptions(record: Header, recommended: Level | None) -> Iterator[str]:
     if record.outliers and recommended:
         ids = dict(zip(recommended.rows, recommended.ids, strict=False))
         names = listed([label_text(ids.get(row, str(row))) for row in record.outliers])
+        if all(ids.get(row, str(row)) == str(row) for row in record.outliers) and not record.input.get("id"):
+            names = f"by position from 0: {names}"
         verb = "is a far outlier" if len(record.outliers) == 1 else "are far outliers"
         remedy = "--exclude leaves a row out"
         if record.input.get("scale") in ("standard", "minmax"):
