@@ -32,6 +32,10 @@ class Ties:
 
         None if there are none, or if several columns take more time to count them than is left.
         """
+        # A blend holds the count of each kind too, which is like a second column.
+        needs_programs = len(self._membership.columns) > 1 or self._features is not None
+        if needs_programs and self._deadline.seconds_left() <= 0:
+            return None  # merely to set one up for each of thousands of levels would take long
         kinds, members, kind_of = self._kinds
         if not len(members):
             return None
@@ -40,8 +44,7 @@ class Ties:
         seats = np.bincount(kind_of[found[is_member]], minlength=len(kinds.sizes))
         held = self._membership.counts(rows[~is_member])
         rest, entrants = Quota(quota.floors - held, quota.caps - held), np.empty(0, np.int64)
-        # A blend holds the count of each kind too, which is like a second column.
-        if len(self._membership.columns) == 1 and self._features is None:
+        if not needs_programs:
             entrants = _by_swaps(kinds, seats, rest)
         elif seats.any():
             entrants = self._by_programs(kinds, seats, rest)

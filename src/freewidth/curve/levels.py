@@ -15,6 +15,7 @@ from freewidth.deadline import Deadline
 from freewidth.draw.lots import Draw
 from freewidth.quota.explain import explain
 from freewidth.quota.model import Quota
+from freewidth.quota.names import SuccessiveAmounts
 from freewidth.records import Level, PerGroup, Service, Value
 
 # A collision between columns takes integer programs to explain, and a curve may have a thousand of them.
@@ -39,7 +40,8 @@ class LevelRecords:
     def __init__(self, instance: Instance, verdicts: Verdicts, deadline: Deadline) -> None:
         self._instance, self._verdicts, self._deadline = instance, verdicts, deadline
         self._needs = instance.request.entry.needs
-        self._described: dict[bytes, _Picks] = {}
+        self._described: dict[int, _Picks] = {}
+        self._floors, self._counts = (SuccessiveAmounts(instance.scheme.names) for _ in range(2))
         self._explained = 0
 
     def level(
@@ -49,12 +51,13 @@ class LevelRecords:
         instance, verdicts, baseline = self._instance, self._verdicts, self._verdicts.baseline
         quota, outcome, verdict = verdicts.quotas[index], verdicts.outcomes[index], verdicts.of(index)
         names, k, free = instance.scheme.names, instance.request.k, verdict == "free"
-        picks, caps, value = self._picks(outcome.rows), quota.caps.tolist(), instance.shown(outcome.value)
+        picks, value = self._picks(outcome.rows), instance.shown(outcome.value)
+        capped = np.flatnonzero(quota.caps < k)
         return Level(
             seats=seats,
             cap=cap,
-            floors=names.per_group(quota.floors),
-            caps=names.of_some(pair for pair in enumerate(caps) if pair[1] < k) if min(caps) < k else {},
+            floors=self._floors.per_group(quota.floors),
+            caps=names.of_some(zip(capped.tolist(), quota.caps[capped].tolist(), strict=True)),
             counts=picks.counts,
             status=status_of(outcome),
             verdict=verdict,
@@ -106,14 +109,14 @@ class LevelRecords:
     def _picks(self, rows: np.ndarray | None) -> _Picks:
         if rows is None:
             return _Picks({})
-        key = rows.tobytes()
+        key = id(rows)  # levels that share a selection share its array, which the outcomes keep alive
         if key not in self._described:
             instance, score, mean_distance = self._instance, None, None
             place_of, known_as = self._as_given
             places = place_of[self._selected.searchsorted(rows)]
             places.sort()
             positions, ids = map(tuple, known_as[:, places].tolist())
-            counts = instance.scheme.names.per_group(instance.scheme.membership.counts(rows))
+            counts = self._counts.per_group(instance.scheme.membership.counts(rows))
             if instance.pool.scores is not None:
                 score = math.fsum(instance.pool.scores[rows].tolist()) / len(rows)
                 if "distance" in self._needs:

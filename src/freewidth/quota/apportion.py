@@ -8,7 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from freewidth.arrays import spans
 from freewidth.quota.terms import Rule
+
+_CLAIMS_AT_ONCE = 1 << 15
 
 
 def apportion(
@@ -32,7 +35,9 @@ def apportion(
     # Python's own integers take over where a product could pass 64 bits.
     fits = sum(weights) * int(totals.max() + most.max() + 1) * len(weights) < 2**62
     exact = np.array(weights, np.int64 if fits else object)
-    seats = _largest_remainders(exact, totals)
+    seats = np.empty((len(totals), len(weights)), np.int64)
+    for span in spans(len(totals), _CLAIMS_AT_ONCE // len(weights)):
+        seats[span] = _largest_remainders(exact, totals[span])
     for level in np.flatnonzero(((seats < least) | (seats > most)).any(axis=1)):
         seats[level] = _around_limits(exact, int(totals[level]), least, most)
     return seats
@@ -40,11 +45,12 @@ def apportion(
 
 def _largest_remainders(weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
     claims, whole = totals.astype(weights.dtype)[:, None] * weights, weights.sum()
-    seats = (claims // whole).astype(np.int64)
-    by_remainder = np.argsort(-(claims % whole), axis=1, kind="stable")
-    spare = totals - seats.sum(axis=1)
-    seats[np.arange(len(totals))[:, None], by_remainder] += np.arange(len(weights)) < spare[:, None]
-    return seats
+    seats = claims // whole
+    # No two ranks are equal, and of two equal remainders the earlier group's has the higher.
+    ranks = (claims - seats * whole) * len(weights) - np.arange(len(weights))
+    spare = totals - seats.sum(axis=1).astype(np.int64)
+    best_refused = np.sort(ranks, axis=1)[np.arange(len(totals)), -1 - spare]
+    return seats.astype(np.int64) + (ranks > best_refused[:, None])
 
 
 def _around_limits(weights: np.ndarray, total: int, least: np.ndarray, most: np.ndarray) -> np.ndarray:

@@ -145,3 +145,21 @@ def _key(label: str) -> str | Decimal:
     except InvalidOperation:
         return text
     return number if number.is_finite() else text
+
+
+class SuccessiveAmounts:
+    """`per_group` for levels that differ in few groups, since a mapping is sooner copied than built."""
+
+    def __init__(self, names: GroupNames) -> None:
+        self._names, self._amounts = names, np.zeros(len(names.pairs), np.int64)
+        self._latest = names.per_group(self._amounts)
+
+    def per_group(self, amounts: np.ndarray) -> dict[str, dict[str, int]]:
+        amounts = amounts[: len(self._amounts)]  # a pool without groups has a set without a name
+        changed = np.flatnonzero(amounts != self._amounts)
+        nested = {column: by_label.copy() for column, by_label in self._latest.items()}
+        for index, amount in zip(changed.tolist(), amounts[changed].tolist(), strict=True):
+            column, label = self._names.pairs[index]
+            nested[column][label] = amount
+        self._amounts, self._latest = amounts, nested
+        return nested

@@ -22,8 +22,12 @@ class LevelBounds:
         self.too_large: set[int] = set()  # the levels whose last proof was given up
         self.objective = objective
         self.quotas = quotas
-        self._floors = np.array([quota.floors for quota in quotas])
-        self._caps = np.array([quota.caps for quota in quotas])
+        # Every find is compared with all of these, so they are kept narrow. Limits above k act alike.
+        narrow = np.min_scalar_type(-objective.k - 2)
+        self._floors, self._caps = np.empty((2, len(quotas), len(quotas[0].floors)), narrow)
+        for level, quota in enumerate(quotas):
+            self._floors[level] = np.minimum(quota.floors, objective.k + 1)
+            self._caps[level] = np.minimum(quota.caps, objective.k)
         self.values = np.full(len(quotas), -math.inf)
         self.bounds = np.full(len(quotas), math.inf)
         # Rows are stored with their value, so that Ctrl-C can never part the two.
@@ -31,6 +35,7 @@ class LevelBounds:
         self._holder = np.full(len(quotas), -1)
         self._seen: set[bytes] = set()
         self._closing_bounds = {-math.inf: -math.inf}  # by value: the highest bound that proves it optimal
+        self._tolerances: dict[int, float] = {}  # by place among those found
         self._stricter: dict[int, np.ndarray] = {}
 
     def rows(self, level: int) -> np.ndarray | None:
@@ -42,7 +47,7 @@ class LevelBounds:
             return
         self._seen.add(key)
         self._check_selection(rows)
-        counts = self.objective.membership.counts(rows)
+        counts = self.objective.membership.counts(rows).astype(self._floors.dtype)
         value = self.objective.value(rows)
         better = (self.values < value) & ((self._floors <= counts) & (counts <= self._caps)).all(axis=1)
         if better.any():
@@ -51,7 +56,8 @@ class LevelBounds:
             self.values[better] = value
 
     def joint_quota(self, levels: list[int]) -> Quota:
-        return Quota(self._floors[levels].max(axis=0), self._caps[levels].min(axis=0))
+        floors, caps = self._floors[levels].max(axis=0), self._caps[levels].min(axis=0)
+        return Quota(floors.astype(np.int64), caps.astype(np.int64))
 
     def exchange(self, levels: np.ndarray, rows: np.ndarray) -> None:
         """Give these levels another selection, which must meet their quotas and be no worse."""
@@ -117,12 +123,14 @@ class LevelBounds:
         return leading
 
     def outcome(self, level: int) -> Outcome:
-        holder = self._holder[level]
+        holder = int(self._holder[level])
         value, rows = self._found[holder] if holder >= 0 else (-math.inf, None)
         bound = float(self.bounds[level])
         if rows is None:
             return Outcome(None, value, bound)
-        tolerance = self.objective.tolerance(value, rows)
+        if holder not in self._tolerances:
+            self._tolerances[holder] = self.objective.tolerance(value, rows)
+        tolerance = self._tolerances[holder]
         if bound < value and bound < value - tolerance - self._bound_tolerance(bound):
             raise SearchError(f"Level {level} has a selection worth {value!r}, above its bound {bound!r}.")
         return Outcome(
