@@ -31,6 +31,15 @@ def test_the_comparison_notices_a_wrong_answer(monkeypatch):
         soak.check(case)
 
 
+@pytest.mark.parametrize("seed", [26253, 87850])
+def test_mean_distances_within_the_tolerance_are_equal_although_their_totals_are_whole(seed):
+    case = make_case(seed)
+    options = {name: given for name, given in case.options.items() if name != "seats"}
+    curve = fw.measure(case.data, case.k, **options)
+    assert curve.free_seats == 1
+    assert not fw.verify(curve, case.data, group=options["group"], weight=options["weight"]).failed
+
+
 def test_an_impossible_quota_without_time_to_prove_it_is_unknown():
     case = make_case(10350)
     assert soak.check(case) == Counter(unknown=1)

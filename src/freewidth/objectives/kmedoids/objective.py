@@ -54,6 +54,10 @@ class KMedoids(Coverage):
     def whole(self) -> bool:
         return bool((self.weights == np.rint(self.weights)).all()) and self.clients.whole
 
+    def is_exact(self, value: float) -> bool:
+        """Results give means, equal within the tolerance. Small whole totals never differ by less."""
+        return self.whole and abs(value) * self.relative_tolerance < 0.5
+
     @cached_property
     def _total_weight(self) -> float:
         return float(self.weights.sum())
