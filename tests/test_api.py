@@ -216,3 +216,12 @@ def test_a_limit_that_the_set_up_has_used_still_ends_with_a_selection(task, monk
     assert len(chosen.rows) == 5 and sum(row < 20 for row in chosen.rows) >= 3
     if "score" in task:
         assert chosen.rows == (17, 18, 19, 38, 39) and chosen.status == "optimal"
+
+
+def test_each_level_has_its_own_floors_and_counts_among_many_groups():
+    groups, scores = np.arange(360) % 120, np.random.default_rng(1).normal(size=360)
+    curve = fw.measure(np.zeros((360, 1)), 130, group={"g": groups}, score=scores)
+    for seats, level in enumerate(curve.levels):
+        # The groups are of one size, so seats go round them in order.
+        assert list(level.floors["g"].values()) == [seats // 120 + (g < seats % 120) for g in range(120)]
+        assert list(level.counts["g"].values()) == np.bincount(groups[list(level.rows)], None, 120).tolist()

@@ -52,7 +52,7 @@ class LevelRecords:
         quota, outcome, verdict = verdicts.quotas[index], verdicts.outcomes[index], verdicts.of(index)
         names, k, free = instance.scheme.names, instance.request.k, verdict == "free"
         picks, value = self._picks(outcome.rows), instance.shown(outcome.value)
-        capped = np.flatnonzero(quota.caps < k)
+        (capped,) = (quota.caps < k).nonzero()
         return Level(
             seats=seats,
             cap=cap,

@@ -17,6 +17,7 @@ from freewidth.quota.amounts import Amount
 from freewidth.read.table import name_key
 
 _ALIKE = 0.75  # the share of letters in common from which two labels may be one
+_MANY_GROUPS = 100
 
 
 class GroupNames:
@@ -156,6 +157,8 @@ class SuccessiveAmounts:
 
     def per_group(self, amounts: np.ndarray) -> dict[str, dict[str, int]]:
         amounts = amounts[: len(self._amounts)]  # a pool without groups has a set without a name
+        if len(amounts) < _MANY_GROUPS:
+            return self._names.per_group(amounts)
         changed = np.flatnonzero(amounts != self._amounts)
         nested = {column: by_label.copy() for column, by_label in self._latest.items()}
         for index, amount in zip(changed.tolist(), amounts[changed].tolist(), strict=True):
