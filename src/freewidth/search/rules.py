@@ -69,3 +69,13 @@ def total_breach(rules: Rules, counts: np.ndarray) -> int:
 def tally(rules: Rules, item: int, counts: np.ndarray, change: int) -> None:
     for column in range(rules.sets.shape[1]):
         counts[rules.sets[item, column]] += change
+
+
+@step
+def may_swap(rules: Rules, counts: np.ndarray, leaver: int, entrant: int) -> bool:
+    """Whether no set that the swap changes would fall below its floor or pass its cap."""
+    for column in range(rules.sets.shape[1]):
+        left, entered = rules.sets[leaver, column], rules.sets[entrant, column]
+        if left != entered and (counts[left] <= rules.floors[left] or counts[entered] >= rules.caps[entered]):
+            return False
+    return True

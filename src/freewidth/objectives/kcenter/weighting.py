@@ -8,7 +8,7 @@ from freewidth.kernels.bitset import add, at, discard, lowest_bit
 from freewidth.kernels.compiled import kernel, step
 from freewidth.kernels.random_state import random_below
 from freewidth.objectives.kcenter.dominance import list_into, transposed
-from freewidth.search.rules import Rules, tally
+from freewidth.search.rules import Rules, may_swap, tally
 
 _MOST_ENTRANTS = 120  # tried in one step
 
@@ -105,7 +105,7 @@ def _best_swap(walk: Walk, rules: Rules, entrants: int, random_state: np.ndarray
                 if (
                     (gain > best_gain or age < best_age)
                     and walk.moved[leaver] < recent
-                    and _is_allowed(rules, walk.counts, leaver, entrant)
+                    and may_swap(rules, walk.counts, leaver, entrant)
                 ):
                     best_gain, best_age, best_entrant, best_seat = gain, age, entrant, seat
     return best_entrant, best_seat
@@ -126,15 +126,6 @@ def _weigh(walk: Walk, entrant: int) -> int:
             walk.regained[at(walk.seat_sums[row])] += walk.weights[row]
             word &= word - 1
     return gained
-
-
-@step
-def _is_allowed(rules: Rules, counts: np.ndarray, leaver: int, entrant: int) -> bool:
-    for column in range(rules.sets.shape[1]):
-        left, entered = rules.sets[leaver, column], rules.sets[entrant, column]
-        if left != entered and (counts[left] <= rules.floors[left] or counts[entered] >= rules.caps[entered]):
-            return False
-    return True
 
 
 @step

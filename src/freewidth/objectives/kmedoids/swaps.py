@@ -8,7 +8,7 @@ from freewidth.kernels.bitset import at
 from freewidth.kernels.compiled import kernel, step
 from freewidth.kernels.workers import SLICE, Job
 from freewidth.objectives.kmedoids.columns import Columns
-from freewidth.search.rules import Rules, tally
+from freewidth.search.rules import Rules, may_swap, tally
 
 _NOISE = 1e-13  # of the total
 
@@ -80,15 +80,6 @@ def _serve(columns: Columns, service: Service) -> tuple[float, int]:
 
 
 @step
-def _may_swap(rules: Rules, counts: np.ndarray, leaver: int, entrant: int) -> bool:
-    for column in range(rules.sets.shape[1]):
-        left, entered = rules.sets[leaver, column], rules.sets[entrant, column]
-        if left != entered and (counts[left] <= rules.floors[left] or counts[entered] >= rules.caps[entered]):
-            return False
-    return True
-
-
-@step
 def _best_seat(columns: Columns, rules: Rules, service: Service, entrant: int, noise: float) -> int:
     """The seat in which this site would save most; −1 if it saves nothing in any that it may take."""
     changes, saved = service.changes, 0.0
@@ -102,7 +93,7 @@ def _best_seat(columns: Columns, rules: Rules, service: Service, entrant: int, n
     best, least = -1, saved - noise
     for seat in range(len(service.picks)):
         if changes[seat] < least and not service.is_locked[seat]:  # noqa: SIM102
-            if _may_swap(rules, service.counts, service.picks[seat], entrant):
+            if may_swap(rules, service.counts, service.picks[seat], entrant):
                 best, least = seat, changes[seat]
     return best
 
