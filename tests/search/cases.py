@@ -1,5 +1,6 @@
 """Small seeded problems with ties, duplicates and tight quotas, and their answers by enumeration."""
 
+from collections import Counter
 from functools import cache
 
 import numpy as np
@@ -98,3 +99,13 @@ def random_case(seed, objective, sizes=(4, 15), metrics=METRICS):
         }
     problem, oracle = case_of(features, metric, membership, k, objective, **blend)
     return problem, random_quotas(rng, membership, k, 4), oracle
+
+
+def check_proven(oracle, quotas, solved, seed):
+    """Assert that every level is proven and right. Returns a tally of the costly and the infeasible."""
+    for quota, outcome in zip(quotas, solved.outcomes, strict=True):
+        assert outcome.value == outcome.bound, seed
+        oracle.check(quota, outcome)
+    expected = [oracle.optimum(quota) for quota in quotas]
+    costly = sum(optimum is not None and optimum < expected[0] for optimum in expected)
+    return Counter(costly=costly, infeasible=expected.count(None))

@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +23,7 @@ from freewidth.search.scheduler import Scheduler
 from freewidth.search.solve import solve_levels
 from freewidth.search.tuning import SearchTuning
 from freewidth.search.verdict_search import VerdictSearch
-from tests.search.cases import OBJECTIVES, case_of, membership_from, random_case, random_quotas
+from tests.search.cases import OBJECTIVES, case_of, check_proven, membership_from, random_case, random_quotas
 
 # Each path is a set of fields: of the scheduler's tuning where it has them, and else of the objective's.
 CLUSTERS = {"whole_pool_rows": 0, "direct_rows": 0, "direct_rows_in_many_dimensions": 0}
@@ -87,16 +88,11 @@ def cases(objective, count, first=0):
 
 @on_every_path
 def test_every_level_is_proven_and_right(objective, changes):
-    costly = infeasible = 0
+    seen = Counter()
     for seed, problem, quotas, oracle in cases(objective, 100):
         solved = solve(problem, quotas, changes, workers=1 + seed % 3, seed=seed, time_limit=60)
-        for quota, outcome in zip(quotas, solved.outcomes, strict=True):
-            assert outcome.value == outcome.bound, seed
-            oracle.check(quota, outcome)
-        expected = [oracle.optimum(quota) for quota in quotas]
-        costly += sum(optimum is not None and optimum < expected[0] for optimum in expected)
-        infeasible += expected.count(None)
-    assert costly > 60 and infeasible > 10
+        seen += check_proven(oracle, quotas, solved, seed)
+    assert seen["costly"] > 60 and seen["infeasible"] > 10
 
 
 @pytest.mark.parametrize("objective", ["maxmin", "maxsum"])

@@ -1,6 +1,7 @@
 """The k-centre engine against enumeration, with the large-pool paths forced onto small pools."""
 
 import itertools
+from collections import Counter
 from dataclasses import replace
 from functools import cache
 
@@ -20,6 +21,7 @@ from freewidth.search.solve import solve_levels
 from freewidth.search.tuning import SearchTuning
 from tests.search.cases import (
     METRICS,
+    check_proven,
     membership_from,
     random_features,
     random_quotas,
@@ -101,18 +103,13 @@ def cases(count, changes):
 
 @on_every_path
 def test_every_level_is_proven_and_right(changes):
-    costly = infeasible = 0
+    seen = Counter()
     for seed, problem, quotas, oracle in cases(100, changes):
         solved = solve_levels(
             problem, quotas, SolveParameters(workers=1 + seed % 2, seed=seed, time_limit=20)
         )
-        for quota, outcome in zip(quotas, solved.outcomes, strict=True):
-            assert outcome.value == outcome.bound, seed
-            oracle.check(quota, outcome)
-        expected = [oracle.optimum(quota) for quota in quotas]
-        costly += sum(optimum is not None and optimum < expected[0] for optimum in expected)
-        infeasible += expected.count(None)
-    assert costly > 30 and infeasible > 20
+        seen += check_proven(oracle, quotas, solved, seed)
+    assert seen["costly"] > 30 and seen["infeasible"] > 20
 
 
 def proofs_from_worse_selections(count, changes):

@@ -1,6 +1,7 @@
 """The k-medoids engine against enumeration, with the large-pool paths forced onto small pools."""
 
 import itertools
+from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 
@@ -14,6 +15,7 @@ from freewidth.options import SolveParameters
 from freewidth.search.level_bounds import LevelBounds, LevelView
 from freewidth.search.scheduler import Scheduler
 from freewidth.search.solve import solve_levels
+from tests.search.cases import check_proven
 from tests.search.medoid_cases import random_case
 
 BRANCHING = {"steps": 6, "root_patience": 0, "node_stall": 9.0, "node_patience": 1}
@@ -38,18 +40,13 @@ def cases(count, changes, first=0):
 
 @on_every_path
 def test_every_level_is_proven_and_right(changes):
-    costly = infeasible = 0
+    seen = Counter()
     for seed, problem, quotas, oracle in cases(60, changes, first=110):
         solved = solve_levels(
             problem, quotas, SolveParameters(workers=1 + seed % 2, seed=seed, time_limit=60)
         )
-        for quota, outcome in zip(quotas, solved.outcomes, strict=True):
-            assert outcome.value == outcome.bound, seed
-            oracle.check(quota, outcome)
-        expected = [oracle.optimum(quota) for quota in quotas]
-        costly += sum(optimum is not None and optimum < expected[0] for optimum in expected)
-        infeasible += expected.count(None)
-    assert costly > 30 and infeasible > 10
+        seen += check_proven(oracle, quotas, solved, seed)
+    assert seen["costly"] > 30 and seen["infeasible"] > 10
 
 
 @on_every_path
