@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.arrays import spans
+from freewidth.geometry.nearest import ENTRIES_IN_CACHE
 from freewidth.geometry.space import Space
 from freewidth.kernels.workers import Job, Workers
-
-ENTRIES_IN_CACHE = 1 << 16
 
 
 def block_work(space: Space, rows: int) -> int:

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from freewidth.arrays import spans, union
+from freewidth.geometry.nearest import ENTRIES_IN_CACHE
 from freewidth.kernels.bitset import pack
 from freewidth.kernels.workers import Job, Workers
-from freewidth.objectives.kcenter.assignment import ENTRIES_IN_CACHE, Assignment, block_work
+from freewidth.objectives.kcenter.assignment import Assignment, block_work
 from freewidth.objectives.kcenter.dominance import transposed, undominated_columns
 from freewidth.objectives.kcenter.kinds import Kinds
 from freewidth.objectives.kcenter.objective import KCenter

@@ -3,11 +3,12 @@
 import numpy as np
 
 from freewidth.arrays import spans
+from freewidth.geometry.nearest import ENTRIES_IN_CACHE
 from freewidth.geometry.space import Space
 from freewidth.kernels.bitset import words_for
 from freewidth.kernels.compiled import kernel
 from freewidth.kernels.workers import SLICE, Job, Workers
-from freewidth.objectives.kcenter.assignment import ENTRIES_IN_CACHE, block_work
+from freewidth.objectives.kcenter.assignment import block_work
 
 
 class Reach:
